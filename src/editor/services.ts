@@ -1,0 +1,50 @@
+import type * as vscode from "vscode";
+import type { Catalog, Definition } from "../agents/definition.ts";
+import type { Dispatcher, DispatchOptions } from "../dispatch/contract.ts";
+import type { Settings } from "../policy/settings.ts";
+import type { DispatchResult } from "../protocol/api.ts";
+import type { Link, Target } from "../protocol/links.ts";
+import type { Cure } from "../protocol/errors.ts";
+import type { RunState } from "../run/state.ts";
+import type { RunStore } from "../run/store.ts";
+
+/** What this window has, before any surface is built. A surface takes the parts that it needs with `Pick`. */
+export interface Services {
+  context: vscode.ExtensionContext;
+  log: vscode.LogOutputChannel;
+  /** This workspace's folder under `globalStorageUri`/workspaces. It may not exist yet. */
+  storage: string;
+  settings(folder?: string): Settings;
+  catalog: Catalog;
+  store: RunStore;
+  dispatcher: Dispatcher;
+  approvals: Approvals;
+  models: Models;
+  /** Shows an error with its next step. Resolves true if the user cured it, so that trying again may work. */
+  showError(error: unknown): Promise<boolean>;
+  applyCure(cure: Cure): Promise<boolean>;
+  /** Dispatches for the user: shows the panel, and any error with its cure. Undefined if nothing started. */
+  launch(request: unknown, options?: DispatchOptions): Promise<DispatchResult | undefined>;
+}
+
+export interface Approvals {
+  isApproved(definition: Pick<Definition, "file" | "hash">): boolean;
+  approve(definition: Pick<Definition, "file" | "hash">): Promise<void>;
+  revoke(file: string): Promise<void>;
+  onDidChange: vscode.Event<void>;
+}
+
+export interface Models {
+  /** `provider/id` of the models last seen reachable. Starts nothing. */
+  known(): string[];
+  /** Lets the user choose a reachable model, starting pi if it must. */
+  pick(title: string): Promise<string | undefined>;
+}
+
+export interface Links {
+  find(text: string, run: RunState): Promise<Link[]>;
+  /** Opens the code beside the panel, wherever it has moved since the run wrote of it. */
+  open(runId: string, target: Target): Promise<void>;
+  /** The code that a hover shows. */
+  preview(runId: string, target: Target): Promise<string | undefined>;
+}

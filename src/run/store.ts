@@ -1,0 +1,61 @@
+import type { RunEvent } from "../protocol/run-events.ts";
+import { reduce } from "./reducer.ts";
+import { isLive } from "./select.ts";
+import type { DispatchState } from "./state.ts";
+
+/** Older finished dispatches are dropped from memory, and come back from disk when asked for. */
+const FINISHED_KEPT = 8;
+
+export type RunListener = (event: RunEvent, dispatch: DispatchState) => void;
+
+/** The state of this window's dispatches. Every surface, and the ledger, reads runs from here. */
+export class RunStore {
+  readonly #dispatches = new Map<string, DispatchState>();
+  readonly #listeners = new Set<RunListener>();
+  readonly #holds = new Set<{ id: string }>();
+
+  get(id: string): DispatchState | undefined {
+    return this.#dispatches.get(id);
+  }
+
+  live(): DispatchState[] {
+    return [...this.#dispatches.values()].filter(isLive);
+  }
+
+  /** Listeners run at once, with the new state. An event for a dispatch that is not in memory is dropped. */
+  emit(dispatchId: string, event: RunEvent): void {
+    const state = reduce(this.#dispatches.get(dispatchId), event);
+    if (!state) return;
+    if (event.type === "dispatched") this.#evict();
+    this.#dispatches.set(dispatchId, state);
+    for (const listener of this.#listeners) listener(event, state);
+  }
+
+  /** Puts a stored dispatch in memory without telling listeners, which have seen its events before. */
+  restore(state: DispatchState): void {
+    this.#evict();
+    this.#dispatches.set(state.id, state);
+  }
+
+  forget(id: string): void {
+    this.#dispatches.delete(id);
+  }
+
+  subscribe(listener: RunListener): { dispose(): void } {
+    this.#listeners.add(listener);
+    return { dispose: () => this.#listeners.delete(listener) };
+  }
+
+  /** Keeps a dispatch in memory until disposed. */
+  hold(id: string): { dispose(): void } {
+    const hold = { id };
+    this.#holds.add(hold);
+    return { dispose: () => this.#holds.delete(hold) };
+  }
+
+  #evict(): void {
+    const held = new Set([...this.#holds].map(({ id }) => id));
+    const finished = [...this.#dispatches.values()].filter((state) => !held.has(state.id) && !isLive(state));
+    for (const { id } of finished.slice(0, -FINISHED_KEPT)) this.#dispatches.delete(id);
+  }
+}
