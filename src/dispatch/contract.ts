@@ -16,11 +16,20 @@ export interface DispatchOptions {
   onStart?: (dispatchId: string) => void;
 }
 
+export interface Intent {
+  agent?: string;
+  /** The agent's file, if it may be a shadowed one. */
+  file?: string;
+}
+
 /** The one way to start or steer work. Promises reject with a `SubagentError`, and nothing has started then. */
 export interface Dispatcher {
   run(request: unknown, options?: DispatchOptions): Promise<DispatchResult>;
-  /** Runs the coordinator, which has only `task` (also as `subagent`) and `create_subagent`, at depth 0. */
-  coordinate(request: { instructions: string; task: string }, options?: DispatchOptions): Promise<DispatchResult>;
+  /** Runs the coordinator, at depth 0, with only `task` and `create_subagent`. For a pi prompt template, `task` is named `subagent`. */
+  coordinate(
+    request: { instructions: string; task: string; template?: boolean },
+    options?: DispatchOptions,
+  ): Promise<DispatchResult>;
   /** Starts the same steps afresh, as a new dispatch. */
   again(dispatchId: string, options?: DispatchOptions): Promise<DispatchResult>;
   /** Goes on in an ended run's session: with a follow-up, or else where it stopped. Skipped steps then get their turn. */
@@ -33,5 +42,5 @@ export interface Dispatcher {
   cancel(dispatchId: string, runId?: string): void;
   cancelAll(): void;
   /** A sign of intent: boots a spare, for this agent if one is named. */
-  warm(agent?: string): void;
+  warm(intent?: Intent): void;
 }

@@ -1,6 +1,38 @@
-import type { Agent, Definition } from "../agents/definition.ts";
+import type { Agent, Catalog, Definition } from "../agents/definition.ts";
+import type { Spares } from "../pi/spares.ts";
+import type { Settings } from "../policy/settings.ts";
 import type { RunResult } from "../protocol/api.ts";
+import type { ModelInfo, ModelRequest, ModelResult, ModelStream } from "../protocol/models.ts";
 import type { DispatchState, RunState } from "../run/state.ts";
+import type { RunStore } from "../run/store.ts";
+
+/** Everything that the dispatcher knows of the world. */
+export interface Ports {
+  store: RunStore;
+  catalog: Catalog;
+  spares: Spares;
+  /** Replies too long for a calling model are written under `dispatches` here. */
+  storage: string;
+  /** The workspace's folders, the active editor's first. */
+  folders(): string[];
+  settings(folder?: string): Settings;
+  consent: Consent;
+  hooks(): readonly RunHooks[];
+  /** Our own tools, such as `git`, which win over a pi tool of the same name. */
+  hostTools(): readonly HostTool[];
+  editor: EditorPort;
+  /** Brings a stored dispatch into the store. */
+  load(dispatchId: string): Promise<DispatchState | undefined>;
+  log(line: string): void;
+}
+
+/** The editor's language models and tools. */
+export interface EditorPort {
+  /** With provider `vscode`. */
+  models(): Promise<ModelInfo[]>;
+  complete(request: ModelRequest, stream: ModelStream): Promise<ModelResult>;
+  tool(name: string): HostTool | undefined;
+}
 
 /** A run as it is at the moment of a hook's call. */
 export interface RunContext {

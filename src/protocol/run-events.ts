@@ -63,6 +63,8 @@ const dispatchPlanSchema = z.object({
   mode: z.enum(["single", "parallel", "chain"]),
   at: z.number(),
   maxCost: z.number().optional(),
+  /** `maxCost` is `subagent.defaultMaxCost`, not the caller's own. */
+  capIsDefault: z.boolean().optional(),
 });
 export type DispatchPlan = z.infer<typeof dispatchPlanSchema>;
 

@@ -8,3 +8,13 @@ export const TASK_TOOL = "task";
 export function toolCanWrite(name: string): boolean {
   return !READING_TOOLS.includes(name) && name !== TASK_TOOL;
 }
+
+/** `*` in a pattern stands for any run of characters. */
+export function matchesTool(pattern: string, name: string): boolean {
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return pattern === name;
+  let at = name.startsWith(first) ? first.length : Infinity;
+  for (const part of parts) at = name.includes(part, at) ? name.indexOf(part, at) + part.length : Infinity;
+  return name.endsWith(last) && at <= name.length - last.length;
+}

@@ -1,4 +1,5 @@
 import type { BudgetStop, Status } from "../protocol/api.ts";
+import type { Cure } from "../protocol/errors.ts";
 import type { Tally } from "../protocol/run-events.ts";
 
 export const STATUS_LABELS: Record<Status | "running" | "queued", string> = {
@@ -76,4 +77,25 @@ export function headline(text: string, length = 80): string {
     .trim()
     .replace(/\s+/g, " ");
   return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
+}
+
+export function cureLabel(cure: Cure): string {
+  switch (cure.kind) {
+    case "login":
+      return "Log In to pi";
+    case "trust-workspace":
+      return "Manage Workspace Trust";
+    case "open-folder":
+      return "Open Folder";
+    case "show-log":
+      return "Show Log";
+    case "open-setting":
+      return "Open Setting";
+    case "open-file":
+      return "Open File";
+    case "choose-model":
+      return "Choose Model";
+    case "drop-tools":
+      return cure.tools.length === 1 ? "Run Without It" : "Run Without Them";
+  }
 }

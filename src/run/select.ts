@@ -18,6 +18,13 @@ export function runsOf(dispatch: DispatchState, parent?: RunPlan["parent"]): Run
   return runs;
 }
 
+/** A run with all that it delegated, at any depth. Parents are planned before their children. */
+export function treeOf(dispatch: DispatchState, runId: string): RunState[] {
+  const ids = new Set([runId]);
+  for (const { id, parent } of dispatch.runs) if (parent && ids.has(parent.runId)) ids.add(id);
+  return dispatch.runs.filter(({ id }) => ids.has(id));
+}
+
 export function stagesOf<T extends { stage: number }>(runs: readonly T[]): T[][] {
   return [...Map.groupBy(runs, ({ stage }) => stage).values()];
 }

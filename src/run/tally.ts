@@ -1,4 +1,5 @@
 import type { Usage } from "../protocol/api.ts";
+import { EDITOR_PROVIDER, type ModelInfo } from "../protocol/models.ts";
 import type { Tally } from "../protocol/run-events.ts";
 
 export const NO_SPEND: Tally = { turns: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0, caveats: [] };
@@ -21,4 +22,13 @@ export function totalTokens(tally: Tally): number {
 
 export function toUsage({ caveats, cost, ...counts }: Tally): Usage {
   return { ...counts, cost: caveats.includes("unpriced") ? null : cost };
+}
+
+/** Adds what the model's pricing says of a figure. pi reports 0 where it knows no price. */
+export function priced(tally: Tally, model: Pick<ModelInfo, "provider" | "pricing"> | undefined): Tally {
+  const caveats = [...tally.caveats];
+  if (tally.cost === 0 && (model?.pricing ?? "unpriced") === "unpriced") caveats.push("unpriced");
+  if (model?.pricing === "subscription") caveats.push("list-price");
+  if (model?.provider === EDITOR_PROVIDER) caveats.push("estimated");
+  return { ...tally, caveats };
 }

@@ -1,0 +1,29 @@
+import { realpathSync, statSync } from "node:fs";
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { expandHome } from "../pi/environment.ts";
+import { SubagentError } from "../protocol/errors.ts";
+
+function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
+}
+
+/** The workspace folder whose settings govern a path; outside the workspace, the path itself. */
+export function governingFolder(folders: readonly string[], path: string): string {
+  return folders.filter((folder) => contains(folder, path)).toSorted((a, b) => b.length - a.length)[0] ?? path;
+}
+
+/** Resolves a task's `cwd`. With `within`, it must lie in one of those folders, also once links are followed. */
+export function resolveCwd(given: string | undefined, base: string | undefined, within?: readonly string[]): string {
+  const path = expandHome(given ?? ".");
+  if (base === undefined && !isAbsolute(path)) {
+    throw new SubagentError("invalid", "Open a folder first: an agent needs one to work in.", { kind: "open-folder" });
+  }
+  const cwd = resolve(base ?? "", path);
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+    throw new SubagentError("invalid", `${cwd} is not a folder.`);
+  if (given !== undefined && within && !within.some((folder) => contains(realpathSync(folder), realpathSync(cwd)))) {
+    throw new SubagentError("refused", `cwd must be inside the workspace, and ${given} is not.`);
+  }
+  return cwd;
+}

@@ -1,0 +1,96 @@
+import { statSync } from "node:fs";
+import { homedir } from "node:os";
+import { messageOf, SubagentError } from "../protocol/errors.ts";
+import { expandHome } from "./environment.ts";
+
+const PROBE_MS = 15_000;
+
+export interface PiCommand {
+  origin: "setting" | "path" | "packaged";
+  file: string;
+  args: string[];
+  env: Record<string, string>;
+  version: string;
+}
+
+export interface LocatorOptions {
+  packaged: { entry: string; version: string };
+  env: NodeJS.ProcessEnv;
+  piPath(): string | undefined;
+  log(line: string): void;
+}
+
+/** Decides which pi runs: the setting, else a good one on PATH, else the copy in the package. */
+export class PiLocator {
+  readonly packaged: PiCommand;
+  readonly #options: LocatorOptions;
+  #found: { setting: string | undefined; command: Promise<PiCommand> } | undefined;
+
+  constructor(options: LocatorOptions) {
+    const { entry, version } = options.packaged;
+    this.#options = options;
+    this.packaged = { origin: "packaged", ...onEditorNode(entry), version };
+  }
+
+  locate(): Promise<PiCommand> {
+    const setting = this.#options.piPath();
+    if (this.#found && this.#found.setting === setting) return this.#found.command;
+    const command = setting ? this.#fromSetting(setting) : this.#fromPath();
+    this.#found = { setting, command };
+    // The user may mend the file without touching the setting.
+    command.catch(() => (this.#found = undefined));
+    return command;
+  }
+
+  /** For a pi on PATH that told its version and then could not boot. */
+  preferPackaged(): void {
+    this.#found = { setting: undefined, command: Promise.resolve(this.packaged) };
+  }
+
+  async #fromSetting(setting: string): Promise<PiCommand> {
+    try {
+      const path = expandHome(setting.trim().replace(/^"(.*)"$/, "$1"));
+      const isScript = /\.[cm]?js$/.test(path) && statSync(path).isFile();
+      return await this.#probe("setting", isScript ? onEditorNode(path) : await this.#onPath(path));
+    } catch (error) {
+      const message = `The pi named by subagent.piPath (${setting}) does not work: ${messageOf(error)}`;
+      throw new SubagentError("unavailable", message, { kind: "open-setting", setting: "subagent.piPath" });
+    }
+  }
+
+  async #fromPath(): Promise<PiCommand> {
+    try {
+      return await this.#probe("path", await this.#onPath("pi"));
+    } catch (error) {
+      this.#options.log(`Using the packaged pi. The one on PATH: ${messageOf(error)}`);
+      return this.packaged;
+    }
+  }
+
+  async #onPath(name: string): Promise<Pick<PiCommand, "file" | "args" | "env">> {
+    const { default: which } = await import("which");
+    const { env } = this.#options;
+    const file = await which(name, { path: env.PATH ?? env.Path, nothrow: true });
+    if (!file) throw new Error("there is no such program.");
+    return { file, args: [], env: {} };
+  }
+
+  async #probe(origin: PiCommand["origin"], program: Pick<PiCommand, "file" | "args" | "env">): Promise<PiCommand> {
+    const { execa } = await import("execa");
+    const env = { ...this.#options.env, ...program.env };
+    const options = { env, extendEnv: false, cwd: homedir(), stdin: "ignore", timeout: PROBE_MS, all: true } as const;
+    const { all } = await execa(program.file, [...program.args, "--version"], options);
+    const [, version, major] = /^(?:pi )?v?((\d+)\.\d+\.\d+\S*)\s*$/m.exec(all) ?? [];
+    if (!version) throw new Error("it does not print a version, so it is not pi.");
+    if (Number(major) < 1) throw new Error(`it is version ${version}, and 1.0 or newer is needed.`);
+    return { origin, ...program, version };
+  }
+}
+
+function onEditorNode(script: string): Pick<PiCommand, "file" | "args" | "env"> {
+  return {
+    file: process.execPath,
+    args: [script],
+    env: process.versions.electron ? { ELECTRON_RUN_AS_NODE: "1" } : {},
+  };
+}

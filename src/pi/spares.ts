@@ -1,0 +1,197 @@
+import { availableParallelism } from "node:os";
+import { isDeepStrictEqual } from "node:util";
+import type { Binding, Inventory } from "../protocol/bridge.ts";
+import { SubagentError } from "../protocol/errors.ts";
+import type { Booted, SpareKey } from "./launcher.ts";
+
+const IDLE_MS = 10 * 60_000;
+/** A boot would take the processor from a run that is just sending its first request. */
+const QUIET_MS = 60;
+const BOOTS_AT_ONCE = Math.ceil(availableParallelism() / 2);
+
+/** A process that will be wanted, and the agent that it will probably be. */
+export interface Wish {
+  key: SpareKey;
+  binding?: (inventory: Inventory) => Promise<Binding | undefined> | Binding | undefined;
+}
+
+interface Spare {
+  key: SpareKey;
+  booting: Promise<Booted>;
+  booted?: Booted;
+  stop: AbortController;
+  wish?: Wish;
+}
+
+export interface SparesOptions {
+  boot(key: SpareKey, signal: AbortSignal): Promise<Booted>;
+  /** How many of the waiting tasks get a process ahead of time. */
+  lookahead(): number;
+  onInventory?(inventory: Inventory, key: SpareKey): void;
+  idleMs?: number;
+}
+
+/** Boots processes ahead of need: for the tasks that are next, and one more for the latest sign of intent. */
+export class Spares {
+  readonly #options: SparesOptions;
+  readonly #idle = new Set<Spare>();
+  readonly #reserved = new Set<Wish>();
+  /** Every process that has not yet gone, taken ones too. */
+  readonly #all = new Map<Spare, Promise<unknown>>();
+  #intent: Wish | undefined;
+  #expiry: NodeJS.Timeout | undefined;
+  #pause: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(options: SparesOptions) {
+    this.#options = options;
+  }
+
+  warm(wish: Wish): void {
+    this.#intent = wish;
+    clearTimeout(this.#expiry);
+    this.#expiry = setTimeout(() => this.cool(), this.#options.idleMs ?? IDLE_MS).unref();
+    this.#replenishSoon();
+  }
+
+  /** Gives up the spare that no task has claimed. */
+  cool(): void {
+    this.#intent = undefined;
+    this.#replenishSoon();
+  }
+
+  /** For a task that will start later. Returns the function that withdraws the wish. */
+  reserve(wish: Wish): () => void {
+    this.#reserved.add(wish);
+    this.#replenishSoon();
+    return () => {
+      if (this.#reserved.delete(wish)) this.#replenishSoon();
+    };
+  }
+
+  /** For tasks that are about to start: boots, at once and side by side, whatever they lack. */
+  prime(keys: readonly SpareKey[]): void {
+    const unclaimed = new Set(this.#idle);
+    for (const key of keys) {
+      const spare = [...unclaimed].find((each) => isDeepStrictEqual(each.key, key));
+      if (spare) unclaimed.delete(spare);
+      else this.#idle.add(this.#boot(key));
+    }
+  }
+
+  /** Lends an up-to-date spare for questions, and keeps it for a run. */
+  async consult<T>(
+    key: SpareKey,
+    signal: AbortSignal | undefined,
+    ask: (booted: Booted) => Promise<T> | T,
+  ): Promise<T> {
+    const { spare, booted } = await this.#claim(key, undefined, signal);
+    try {
+      return await ask(booted);
+    } finally {
+      this.#idle.add(spare);
+      this.#replenishSoon();
+    }
+  }
+
+  /** An up-to-date process for one use. The caller closes it. */
+  async take(wish: Wish, signal: AbortSignal): Promise<Booted> {
+    this.#reserved.delete(wish);
+    const { booted } = await this.#claim(wish.key, wish, signal);
+    this.#replenishSoon();
+    return booted;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#expiry);
+    clearTimeout(this.#pause);
+    for (const spare of this.#all.keys()) this.#discard(spare);
+    await Promise.all(this.#all.values());
+  }
+
+  async #claim(key: SpareKey, wish?: Wish, signal?: AbortSignal): Promise<{ spare: Spare; booted: Booted }> {
+    for (;;) {
+      signal?.throwIfAborted();
+      if (this.#closed) throw new SubagentError("cancelled", "The window is closing.");
+      const fitting = [...this.#idle].filter((each) => isDeepStrictEqual(each.key, key));
+      const ready = fitting.filter(({ booted }) => booted);
+      const waiting = ready.find((each) => each.wish === wish) ?? ready[0] ?? fitting[0];
+      const spare = waiting ?? this.#boot(key);
+      this.#idle.delete(spare);
+
+      const stop = (): void => this.#discard(spare);
+      signal?.addEventListener("abort", stop);
+      const booted = await spare.booting.finally(() => signal?.removeEventListener("abort", stop));
+      // One that was booted for this very claim read its inputs after the claim was made.
+      if (!waiting || booted.isFresh()) return { spare, booted };
+      stop();
+    }
+  }
+
+  #boot(key: SpareKey): Spare {
+    const stop = new AbortController();
+    const spare: Spare = { key, stop, booting: this.#options.boot(key, stop.signal) };
+    const life = spare.booting.then(async (booted) => {
+      spare.booted = booted;
+      this.#options.onInventory?.(booted.inventory, key);
+      this.#replenishSoon();
+      await booted.child.exited;
+      await booted.child.close();
+    });
+    const gone = life
+      .catch(() => undefined)
+      .then(() => {
+        this.#all.delete(spare);
+        // One that died unasked would die again. Its task will boot its own, and report the cause.
+        if (this.#idle.delete(spare)) this.#abandon(key);
+      });
+    this.#all.set(spare, gone);
+    return spare;
+  }
+
+  #abandon(key: SpareKey): void {
+    for (const wish of this.#reserved) if (isDeepStrictEqual(wish.key, key)) this.#reserved.delete(wish);
+    if (isDeepStrictEqual(this.#intent?.key, key)) this.#intent = undefined;
+  }
+
+  #discard(spare: Spare): void {
+    this.#idle.delete(spare);
+    spare.stop.abort();
+    void spare.booted?.child.close();
+  }
+
+  #replenishSoon(): void {
+    clearTimeout(this.#pause);
+    if (!this.#closed) this.#pause = setTimeout(() => this.#replenish(), QUIET_MS);
+  }
+
+  #replenish(): void {
+    for (const spare of this.#idle) if (spare.booted?.isFresh() === false) this.#discard(spare);
+    const wishes = [...this.#reserved].slice(0, this.#options.lookahead()).concat(this.#intent ?? []);
+    const unmatched = new Set(this.#idle);
+    const lacking = wishes.filter((wish) => {
+      const fitting = [...unmatched].filter(({ key }) => isDeepStrictEqual(key, wish.key));
+      const spare = fitting.find((each) => each.wish === wish) ?? fitting[0];
+      if (!spare) return true;
+      unmatched.delete(spare);
+      this.#bindAhead(spare, wish);
+      return false;
+    });
+    for (const spare of unmatched) this.#discard(spare);
+    const booting = [...this.#all.keys()].filter(({ booted }) => !booted).length;
+    for (const { key } of lacking.slice(0, Math.max(0, BOOTS_AT_ONCE - booting))) this.#idle.add(this.#boot(key));
+  }
+
+  #bindAhead(spare: Spare, wish: Wish): void {
+    const { booted } = spare;
+    if (!booted || spare.wish === wish) return;
+    spare.wish = wish;
+    const bind = async (): Promise<void> => {
+      const binding = await wish.binding?.(booted.inventory);
+      if (binding && this.#idle.has(spare)) await booted.child.bridge.call("bind", binding);
+    };
+    // The run meets the same fault, and reports it.
+    bind().catch(() => undefined);
+  }
+}

@@ -1,0 +1,69 @@
+import * as z from "zod";
+import { THINKING_LEVELS } from "./api.ts";
+import { modelInfoSchema, modelRequestSchema, modelResultSchema, toolDeclarationSchema } from "./models.ts";
+
+/** The name of the pi command that carries frames to the bridge, and the status key that carries them back. */
+export const CHANNEL = "subagents-for-pi-bridge";
+/** Set for a child, and so inherited by all that it starts. */
+export const MARKER_VARIABLE = "SUBAGENTS_FOR_PI_PROCESS";
+
+const inventorySchema = z.object({
+  models: z.array(modelInfoSchema),
+  /** `provider/id` of the model that pi chose at boot. */
+  ownPick: z.string().optional(),
+  /** pi's saved default, with the project's settings applied if pi trusts them. */
+  savedDefault: z.object({ provider: z.string().optional(), model: z.string().optional() }),
+  /** Other packages' delegation tools are in neither list. */
+  tools: z.array(z.string()),
+  defaultTools: z.array(z.string()),
+  skills: z.array(z.string()),
+  projectTrusted: z.boolean(),
+});
+export type Inventory = z.infer<typeof inventorySchema>;
+
+const bindingSchema = z.object({
+  model: modelInfoSchema,
+  thinking: z.enum(THINKING_LEVELS).optional(),
+  prompt: z.string(),
+  systemPrompt: z.enum(["append", "replace"]),
+  contextFiles: z.boolean(),
+  skills: z.array(z.string()),
+  /** Without `allow`, whatever pi and its extensions activate, now or later. `deny` may hold wildcards. */
+  allow: z.array(z.string()).optional(),
+  deny: z.array(z.string()),
+  hostTools: z.array(toolDeclarationSchema),
+  canWrite: z.boolean(),
+});
+export type Binding = z.infer<typeof bindingSchema>;
+
+/** What the host says before a turn. The last turn has no tools. */
+const adviceSchema = z.object({ message: z.string().optional(), lastTurn: z.boolean() });
+export type Advice = z.infer<typeof adviceSchema>;
+
+const writingCallSchema = z.object({ callId: z.string(), tool: z.string(), path: z.string().optional() });
+
+export const bridgeMethods = {
+  /** With `settled`, waits for MCP servers that are still connecting. */
+  inventory: { params: z.object({ settled: z.boolean() }), result: inventorySchema },
+  /** Does ahead of time what `start` would have to. It may be repeated, and lets nothing run. */
+  bind: { params: bindingSchema, result: z.void() },
+  start: {
+    params: z.object({ binding: bindingSchema, text: z.string(), name: z.string().optional(), advice: adviceSchema }),
+    result: z.void(),
+  },
+  steer: { params: z.string(), result: z.void() },
+  complete: { params: modelRequestSchema, result: modelResultSchema },
+};
+
+export const hostMethods = {
+  /** pi has booted, and will write its session to this file. */
+  ready: { params: z.object({ session: z.string() }), result: z.void() },
+  /** After a turn that another will follow. */
+  advise: { params: z.void(), result: adviceSchema },
+  /** Before every request but the first: whether it may go out. */
+  permit: { params: z.enum(["turn", "other"]), result: z.boolean() },
+  beforeWrite: { params: writingCallSchema, result: z.void() },
+  afterWrite: { params: z.object({ callId: z.string() }), result: z.void() },
+  tool: { params: z.object({ name: z.string(), callId: z.string(), args: z.unknown() }), result: z.string() },
+  complete: bridgeMethods.complete,
+};
