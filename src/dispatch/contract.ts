@@ -25,7 +25,7 @@ export interface Intent {
 /** The one way to start or steer work. Promises reject with a `SubagentError`, and nothing has started then. */
 export interface Dispatcher {
   run(request: unknown, options?: DispatchOptions): Promise<DispatchResult>;
-  /** Runs the coordinator, at depth 0, with only `task` and `create_subagent`. For a pi prompt template, `task` is named `subagent`. */
+  /** Runs the coordinator, at depth 0, with only `task` and `create_subagent`. For a pi prompt template, `task` is also `subagent`. */
   coordinate(
     request: { instructions: string; task: string; template?: boolean },
     options?: DispatchOptions,

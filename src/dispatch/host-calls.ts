@@ -19,7 +19,7 @@ export function serveChild(
   const writing = new Map<string, { call: WritingCall; hooks: RunHooks[] }>();
 
   function track<T>(work: Promise<T>): Promise<T> {
-    const settled = work.catch(() => undefined).then(() => pending.delete(settled));
+    const settled: Promise<unknown> = work.catch(() => undefined).then(() => pending.delete(settled));
     pending.add(settled);
     return work;
   }

@@ -6,7 +6,7 @@ import { SubagentError } from "../protocol/errors.ts";
 import { matchesTool, TASK_TOOL } from "../protocol/tools.ts";
 import type { HostTool, Ports } from "./ports.ts";
 
-/** pi's prompt templates know the task tool by this name, so the coordinator has it so when it runs one. */
+/** pi's prompt templates know the task tool by this name, so a coordinator that runs one answers to it too. */
 export const TASK_ALIAS = "subagent";
 const CREATE_TOOL = "create_subagent";
 
@@ -23,7 +23,7 @@ type ToolPorts = Pick<Ports, "hostTools" | "editor" | "consent">;
 
 export function coordinatorTools(ports: ToolPorts, templates: boolean): Toolset {
   const hostTools = ports.hostTools().filter(({ name }) => name === CREATE_TOOL);
-  const names = [templates ? TASK_ALIAS : TASK_TOOL, ...hostTools.map(({ name }) => name)];
+  const names = [TASK_TOOL, ...(templates ? [TASK_ALIAS] : []), ...hostTools.map(({ name }) => name)];
   return { names, open: false, hostTools, missing: [] };
 }
 

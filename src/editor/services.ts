@@ -4,6 +4,8 @@ import type { Dispatcher, DispatchOptions } from "../dispatch/contract.ts";
 import type { Settings } from "../policy/settings.ts";
 import type { DispatchResult } from "../protocol/api.ts";
 import type { Link, Target } from "../protocol/links.ts";
+import type { Inventory } from "../protocol/bridge.ts";
+import type { ModelRequest, ModelResult, ModelStream } from "../protocol/models.ts";
 import type { Cure } from "../protocol/errors.ts";
 import type { RunState } from "../run/state.ts";
 import type { RunStore } from "../run/store.ts";
@@ -34,9 +36,18 @@ export interface Approvals {
   onDidChange: vscode.Event<void>;
 }
 
+export type KnownModels = Pick<Inventory, "models" | "ownPick" | "savedDefault">;
+
 export interface Models {
   /** `provider/id` of the models last seen reachable. Starts nothing. */
   known(): string[];
+  /** What pi last said of its models, in this window or an earlier one. Starts nothing. */
+  remembered(): KnownModels | undefined;
+  /** Asks pi, starting it if it must. Rejects in Restricted Mode. */
+  refresh(): Promise<KnownModels>;
+  onDidChange: vscode.Event<void>;
+  /** Sends one request to a pi model, through a spare. */
+  call(request: ModelRequest, stream: ModelStream): Promise<ModelResult>;
   /** Lets the user choose a reachable model, starting pi if it must. */
   pick(title: string): Promise<string | undefined>;
 }

@@ -1,9 +1,12 @@
-import { statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
+import { join } from "node:path";
+import * as z from "zod";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { expandHome } from "./environment.ts";
 
 const PROBE_MS = 15_000;
+const manifestSchema = z.object({ version: z.string() });
 
 export interface PiCommand {
   origin: "setting" | "path" | "packaged";
@@ -14,7 +17,8 @@ export interface PiCommand {
 }
 
 export interface LocatorOptions {
-  packaged: { entry: string; version: string };
+  /** The folder of the copy in the package. */
+  packaged: string;
   env: NodeJS.ProcessEnv;
   piPath(): string | undefined;
   log(line: string): void;
@@ -22,14 +26,17 @@ export interface LocatorOptions {
 
 /** Decides which pi runs: the setting, else a good one on PATH, else the copy in the package. */
 export class PiLocator {
-  readonly packaged: PiCommand;
   readonly #options: LocatorOptions;
   #found: { setting: string | undefined; command: Promise<PiCommand> } | undefined;
 
   constructor(options: LocatorOptions) {
-    const { entry, version } = options.packaged;
     this.#options = options;
-    this.packaged = { origin: "packaged", ...onEditorNode(entry), version };
+  }
+
+  get packaged(): PiCommand {
+    const folder = this.#options.packaged;
+    const { version } = manifestSchema.parse(JSON.parse(readFileSync(join(folder, "package.json"), "utf8")));
+    return { origin: "packaged", ...onEditorNode(join(folder, "dist", "bundle", "cli.js")), version };
   }
 
   locate(): Promise<PiCommand> {
@@ -93,4 +100,13 @@ function onEditorNode(script: string): Pick<PiCommand, "file" | "args" | "env"> 
     args: [script],
     env: process.versions.electron ? { ELECTRON_RUN_AS_NODE: "1" } : {},
   };
+}
+
+export function describePi({ origin, version, file, args }: PiCommand): string {
+  const where = {
+    setting: `from subagent.piPath (${args[0] ?? file})`,
+    path: `from PATH (${file})`,
+    packaged: "packaged with the extension",
+  };
+  return `pi ${version}, ${where[origin]}`;
 }

@@ -23,11 +23,12 @@ interface Spare {
   wish?: Wish;
 }
 
+type BootListener = (inventory: Inventory, key: SpareKey) => void;
+
 export interface SparesOptions {
   boot(key: SpareKey, signal: AbortSignal): Promise<Booted>;
   /** How many of the waiting tasks get a process ahead of time. */
   lookahead(): number;
-  onInventory?(inventory: Inventory, key: SpareKey): void;
   idleMs?: number;
 }
 
@@ -38,6 +39,7 @@ export class Spares {
   readonly #reserved = new Set<Wish>();
   /** Every process that has not yet gone, taken ones too. */
   readonly #all = new Map<Spare, Promise<unknown>>();
+  readonly #listeners = new Set<BootListener>();
   #intent: Wish | undefined;
   #expiry: NodeJS.Timeout | undefined;
   #pause: NodeJS.Timeout | undefined;
@@ -45,6 +47,11 @@ export class Spares {
 
   constructor(options: SparesOptions) {
     this.#options = options;
+  }
+
+  onBoot(listener: BootListener): { dispose(): void } {
+    this.#listeners.add(listener);
+    return { dispose: () => this.#listeners.delete(listener) };
   }
 
   warm(wish: Wish): void {
@@ -134,7 +141,7 @@ export class Spares {
     const spare: Spare = { key, stop, booting: this.#options.boot(key, stop.signal) };
     const life = spare.booting.then(async (booted) => {
       spare.booted = booted;
-      this.#options.onInventory?.(booted.inventory, key);
+      for (const listener of this.#listeners) listener(booted.inventory, key);
       this.#replenishSoon();
       await booted.child.exited;
       await booted.child.close();

@@ -48,17 +48,19 @@ export function modelWish({ agent, call, caller, settings, savedDefault }: Model
   return named ? { origin: named[0], pattern: named[1] } : { origin: "pi's pick" };
 }
 
+export function noModelError(): SubagentError {
+  return new SubagentError("unavailable", "No model is available: pi is not logged in to any provider.", {
+    kind: "login",
+  });
+}
+
 /** Only models that the user can reach are candidates, and nothing is swapped for a pattern that matches none. */
 export function chooseModel(
   agent: string,
   wish: ModelWish,
   { models, ownPick, savedDefault }: Pick<Inventory, "models" | "ownPick" | "savedDefault">,
 ): { model: ModelInfo; thinking?: ThinkingLevel } {
-  if (models.length === 0) {
-    throw new SubagentError("unavailable", "No model is available: pi is not logged in to any provider.", {
-      kind: "login",
-    });
-  }
+  if (models.length === 0) throw noModelError();
   const pattern = wish.pattern ?? ownPick ?? "";
   // pi's saved default is an id, never a fragment of one.
   const { matches, thinking } = matchModels(pattern, models, wish.origin !== "pi");

@@ -7,7 +7,7 @@ export const CHANNEL = "subagents-for-pi-bridge";
 /** Set for a child, and so inherited by all that it starts. */
 export const MARKER_VARIABLE = "SUBAGENTS_FOR_PI_PROCESS";
 
-const inventorySchema = z.object({
+export const inventorySchema = z.object({
   models: z.array(modelInfoSchema),
   /** `provider/id` of the model that pi chose at boot. */
   ownPick: z.string().optional(),

@@ -22,6 +22,11 @@ export class RunStore {
     return [...this.#dispatches.values()].filter(isLive);
   }
 
+  /** All that are in memory, newest first. */
+  recent(): DispatchState[] {
+    return [...this.#dispatches.values()].toSorted((a, b) => b.at - a.at);
+  }
+
   /** Listeners run at once, with the new state. An event for a dispatch that is not in memory is dropped. */
   emit(dispatchId: string, event: RunEvent): void {
     const state = reduce(this.#dispatches.get(dispatchId), event);

@@ -1,0 +1,20 @@
+import { toAgentInfo } from "../agents/lookup.ts";
+import type { Api } from "../protocol/api.ts";
+import type { Services } from "./services.ts";
+import { workspaceFolders } from "./workspace.ts";
+
+export function createApi({ catalog, dispatcher }: Pick<Services, "catalog" | "dispatcher">, stats: Api["stats"]): Api {
+  return {
+    async agents() {
+      const folders = workspaceFolders();
+      const listings = await Promise.all(
+        (folders.length > 0 ? folders : [undefined]).map((folder) => catalog.list(folder)),
+      );
+      return [...new Map(listings.flatMap(({ agents }) => agents.map((agent) => [agent.file, agent]))).values()].map(
+        toAgentInfo,
+      );
+    },
+    run: (dispatch, options) => dispatcher.run(dispatch, { signal: options?.signal }),
+    stats,
+  };
+}

@@ -1,0 +1,80 @@
+import * as vscode from "vscode";
+import { SubagentError } from "../../protocol/errors.ts";
+import { headline, STATUS_LABELS } from "../../run/format.ts";
+import type { DispatchState, RunState } from "../../run/state.ts";
+import { inert } from "../inert.ts";
+import type { Services } from "../services.ts";
+import { registerCommands, withCures } from "./launch.ts";
+import { askText } from "./pickers.ts";
+
+interface RunAddress {
+  dispatchId?: string;
+  runId?: string;
+}
+
+type Load = (dispatchId: string) => Promise<DispatchState | undefined>;
+
+const isLive = ({ phase }: RunState): boolean => phase !== "ended";
+const hasStopped = ({ outcome }: RunState): boolean =>
+  outcome !== undefined && !["ok", "skipped"].includes(outcome.status);
+
+/** The commands that act on runs: the one named, else the only one that fits, else the one that the user picks. */
+export function registerControlCommands(services: Services, load: Load): void {
+  const { dispatcher, store } = services;
+
+  async function choose(
+    { dispatchId, runId }: RunAddress,
+    fits: (run: RunState) => boolean,
+    verb: string,
+  ): Promise<{ dispatchId: string; run: RunState } | undefined> {
+    const dispatches = dispatchId === undefined ? store.recent() : [(await load(dispatchId)) ?? []].flat();
+    const items = dispatches.flatMap(({ id, runs }) =>
+      runs
+        .filter((run) => (runId ?? run.id) === run.id && fits(run) && !runs.some(({ replaces }) => replaces === run.id))
+        .map((run) => ({
+          label: inert(run.agent),
+          description: STATUS_LABELS[run.outcome?.status ?? (run.phase === "queued" ? "queued" : "running")],
+          detail: inert(headline(run.step.request ?? run.step.task)),
+          dispatchId: id,
+          run,
+        })),
+    );
+    if (items.length === 0)
+      throw new SubagentError("invalid", `There is no run to ${verb}. Earlier runs are in the Runs view.`);
+    return items.length === 1 ? items[0] : vscode.window.showQuickPick(items, { placeHolder: `The run to ${verb}` });
+  }
+
+  function inPanel<T>(dispatchId: string, attempt: () => Promise<T>): Promise<T | undefined> {
+    void vscode.commands.executeCommand("subagent.showRun", dispatchId);
+    return withCures(services, attempt);
+  }
+
+  registerCommands(services, {
+    cancelAll: () => dispatcher.cancelAll(),
+    cancel: async (address: RunAddress = {}) => {
+      if (address.dispatchId !== undefined) return dispatcher.cancel(address.dispatchId, address.runId);
+      const chosen = await choose(address, isLive, "cancel");
+      if (chosen) dispatcher.cancel(chosen.dispatchId, chosen.run.id);
+    },
+    steer: async (address: RunAddress = {}) => {
+      const chosen = await choose(address, ({ phase }) => phase === "running", "steer");
+      const text = chosen && (await askText(`Steer ${chosen.run.agent}`, "Your message"));
+      if (chosen && text) await dispatcher.steer(chosen.run.id, text);
+    },
+    followUp: async (address: RunAddress = {}) => {
+      const chosen = await choose(address, (run) => !isLive(run) && run.session !== undefined, "follow up");
+      const text = chosen && (await askText(`Follow up with ${chosen.run.agent}`, "Your message"));
+      return chosen && text
+        ? inPanel(chosen.dispatchId, () => dispatcher.resume(chosen.dispatchId, chosen.run.id, text))
+        : undefined;
+    },
+    continue: async (address: RunAddress = {}) => {
+      const chosen = await choose(address, hasStopped, "continue");
+      return chosen && inPanel(chosen.dispatchId, () => dispatcher.resume(chosen.dispatchId, chosen.run.id));
+    },
+    retry: async (address: RunAddress = {}) => {
+      const chosen = await choose(address, hasStopped, "retry");
+      return chosen && inPanel(chosen.dispatchId, () => dispatcher.retry(chosen.dispatchId, chosen.run.id));
+    },
+  });
+}
