@@ -1,5 +1,5 @@
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { toolPath } from "./paths.ts";
+import { toolPath } from "../pi/paths.ts";
 
 const DEFAULT_LIMIT = 1000;
 

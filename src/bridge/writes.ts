@@ -4,7 +4,7 @@ import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-
 import * as z from "zod";
 import { messageOf } from "../protocol/errors.ts";
 import { EDIT_TOOLS, toolCanWrite } from "../protocol/tools.ts";
-import { toolPath } from "./paths.ts";
+import { toolPath } from "../pi/paths.ts";
 import type { Bridge } from "./state.ts";
 
 /** Kept in the session, so that a follow-up in a later process still knows what the run has seen. */

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import type { DispatchResult } from "../protocol/api.ts";
 import { SubagentError } from "../protocol/errors.ts";
@@ -11,7 +10,7 @@ import { admit, type Admitted, readmit } from "./admit.ts";
 import { type Cap, costOf, reachedCap } from "./budget.ts";
 import type { Dispatcher, DispatchOptions } from "./contract.ts";
 import { governingFolder, resolveCwd } from "./folders.ts";
-import { Job, type Scope } from "./job.ts";
+import { Job, newId, type Scope } from "./job.ts";
 import type { Ports } from "./ports.ts";
 import { checkSize, parseRequest } from "./request.ts";
 import { Runner } from "./runner.ts";
@@ -56,7 +55,7 @@ export function createDispatcher(ports: Ports): Dispatcher & { close(): Promise<
     signal: AbortSignal,
     options: DispatchOptions,
   ): Promise<DispatchResult> {
-    const id = randomUUID();
+    const id = newId();
     const scope: Scope = { dispatchId: id, signal, caps: capsOf(id, outline, 0), reports: new Map() };
     const specs = await runner.plan(steps, scope);
     store.emit(id, {

@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { expandHome } from "../pi/environment.ts";
+import { expandHome } from "../pi/paths.ts";
 import { SubagentError } from "../protocol/errors.ts";
 
 function contains(folder: string, path: string): boolean {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { RunResult } from "../protocol/api.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { modelName } from "../protocol/models.ts";
@@ -9,7 +8,7 @@ import { admit, type Admitted } from "./admit.ts";
 import type { Cap } from "./budget.ts";
 import { execute } from "./execute.ts";
 import { governingFolder } from "./folders.ts";
-import { Job, type Scope } from "./job.ts";
+import { Job, newId, type Scope } from "./job.ts";
 import { plan, type PlanOptions, type RunSpec, spareKey } from "./plan.ts";
 import type { Ports } from "./ports.ts";
 import { parseRequest } from "./request.ts";
@@ -52,7 +51,7 @@ export class Runner {
   /** Adds a run to its dispatch. */
   enlist(scope: Scope, spec: RunSpec, place: Pick<RunPlan, "depth" | "parent" | "replaces">): Job {
     const { step, stage, budgets, agent } = spec;
-    const job = new Job(this.#ports.store, scope, randomUUID(), spec);
+    const job = new Job(this.#ports.store, scope, newId(), spec);
     job.emit({ type: "planned", plan: { id: job.id, agent: agent.name, stage, step, budgets, ...place } });
     return job;
   }
@@ -108,7 +107,7 @@ export class Runner {
 
     // Some providers use a call's id again in a later turn.
     const repeated = caller.dispatch.runs.some(({ parent }) => parent?.runId === caller.id && parent.callId === callId);
-    const parent = { runId: caller.id, callId: repeated ? `${callId}/${randomUUID()}` : callId };
+    const parent = { runId: caller.id, callId: repeated ? `${callId}/${newId()}` : callId };
     const scope = { ...outer, caps: [...outer.caps, ...callCap(caller, parent, request.maxCost)] };
     const specs = await this.plan(steps, { signal, caps: scope.caps, ceiling: step.coordinator ? undefined : tools });
     const jobs = specs.map((spec) => this.enlist(scope, spec, { depth, parent }));

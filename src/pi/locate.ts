@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
-import { expandHome } from "./environment.ts";
+import { expandHome } from "./paths.ts";
 
 const PROBE_MS = 15_000;
 const manifestSchema = z.object({ version: z.string() });

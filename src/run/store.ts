@@ -12,6 +12,7 @@ export type RunListener = (event: RunEvent, dispatch: DispatchState) => void;
 export class RunStore {
   readonly #dispatches = new Map<string, DispatchState>();
   readonly #listeners = new Set<RunListener>();
+  readonly #forgetting = new Set<(id: string) => void>();
   readonly #holds = new Set<{ id: string }>();
 
   get(id: string): DispatchState | undefined {
@@ -42,8 +43,15 @@ export class RunStore {
     this.#dispatches.set(state.id, state);
   }
 
+  /** For a dispatch that the user has deleted. */
   forget(id: string): void {
     this.#dispatches.delete(id);
+    for (const listener of this.#forgetting) listener(id);
+  }
+
+  onForget(listener: (id: string) => void): { dispose(): void } {
+    this.#forgetting.add(listener);
+    return { dispose: () => this.#forgetting.delete(listener) };
   }
 
   subscribe(listener: RunListener): { dispose(): void } {

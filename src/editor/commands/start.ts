@@ -136,7 +136,7 @@ export function registerStartCommands(services: Services, checkReady: () => void
   const run = async (request?: unknown): Started => {
     if (request === undefined) return whenReady(pickAndRun)().catch((error: unknown) => void services.showError(error));
     return runInPanel(services, request).catch((error: unknown) => {
-      void services.showError(error).then((cured) => cured && launch(request));
+      void services.showError(error).then((cured) => (cured ? launch(request) : undefined));
       throw error;
     });
   };

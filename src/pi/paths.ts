@@ -2,9 +2,13 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=$|[/\\])/, homedir);
+}
+
 /** The file that a tool's `path` argument names, by pi's rules. */
 export function toolPath(path: string, cwd: string): string {
   if (path.startsWith("file://")) return fileURLToPath(path);
   const native = process.platform === "win32" ? path.replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?:\/|$)/i, "$1:/") : path;
-  return resolve(cwd, native.replace(/^~(?=$|[/\\])/, homedir));
+  return resolve(cwd, expandHome(native));
 }
