@@ -1,0 +1,5 @@
+/** The vendor under which the editor sees pi's models. */
+export const PI_VENDOR = "pi";
+export const RUN_TOOL = "run_subagents";
+/** Delegation and authoring reach a child only through the dispatcher's own gates. */
+export const OWN_TOOLS: readonly string[] = [RUN_TOOL, "create_subagent"];
