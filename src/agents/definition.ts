@@ -1,7 +1,22 @@
 import type { Budgets, Problem, Source, Task, ThinkingLevel } from "../protocol/api.ts";
 
-interface DefinitionFile {
+export interface FileProblem extends Problem {
+  /** A replacement on the problem's line that would mend it. */
+  fix?: { from: string; to: string };
+}
+
+/** Where a file was found. */
+export interface Origin {
+  source: Source;
+  file: string;
+  /** In a `.claude` folder, the body replaces the system prompt by default. */
+  claude?: boolean;
+}
+
+export interface DefinitionFile {
   name: string;
+  /** Absent where the name is the file's. */
+  nameLine?: number;
   description: string;
   source: Source;
   /** Absolute, as found: a symlink is not resolved. */
@@ -10,7 +25,9 @@ interface DefinitionFile {
   hash: string;
   /** The file is sound and enabled. */
   runnable: boolean;
-  problems: Problem[];
+  problems: FileProblem[];
+  /** The earlier file in the same folder that has this name, and keeps it. */
+  duplicateOf?: string;
 }
 
 export interface Agent extends DefinitionFile {
@@ -19,7 +36,7 @@ export interface Agent extends DefinitionFile {
   systemPrompt: "append" | "replace";
   /** The allowlist in pi's names, after `excludeTools` and `readOnly`. Absent where the file gives none. */
   tools?: string[];
-  /** These two narrow the default tools of an agent without an allowlist. A name may hold `*` wildcards. */
+  /** These two narrow the default tools, and whatever a `*` in the allowlist matches. See `matchesTool`. */
   excludeTools: string[];
   readOnly: boolean;
   /** Absent to inherit. */
@@ -29,10 +46,14 @@ export interface Agent extends DefinitionFile {
   allowSubagents: boolean;
   /** The only agents that it may call. */
   mayCall?: string[];
+  /** Lowers the nesting limit for the runs below it. */
+  maxDepth?: number;
   modelMayCall: boolean;
   /** Whether the child gets AGENTS.md, and the user's pi extensions. */
   contextFiles: boolean;
   extensions: boolean;
+  /** Leaves out the AGENTS.md of pi's agent directory, and keeps the project's. */
+  globalContext?: false;
   skills: string[];
   isolation?: "worktree";
 }
@@ -46,6 +67,8 @@ export interface WorkflowStep extends Task {
 export interface Workflow extends DefinitionFile {
   kind: "workflow";
   steps: WorkflowStep[];
+  /** The line of each step's heading. */
+  stepLines: number[];
 }
 
 export type Definition = Agent | Workflow;
@@ -59,4 +82,10 @@ export interface Listing {
 export interface Catalog {
   /** The files as they are now. Without a folder, there are no project files. */
   list(folder: string | undefined): Promise<Listing>;
+  /** The user's and the project's folders of agents and workflows, also those that do not exist yet. */
+  watchRoots(folder: string | undefined): string[];
+  /** Where a new file goes: the folder that discovery found, else the one that it would find first. */
+  folderFor(kind: Definition["kind"], project: string | undefined): string;
+  /** How a file would be read, or undefined if it lies in none of the folders. */
+  originOf(file: string, folder: string | undefined): Origin | undefined;
 }

@@ -1,0 +1,28 @@
+import { distance } from "fastest-levenshtein";
+
+/** The name that was probably meant, for "did you mean". */
+export function nearest(name: string, names: Iterable<string>): string | undefined {
+  const typed = name.toLowerCase();
+  return closest(typed, names, (candidate) =>
+    typed.length > 2 && candidate.includes(typed) ? Infinity : Math.max(2, typed.length / 3),
+  );
+}
+
+/** Stricter than `nearest`: the name that this is a slip of the finger away from. */
+export function misspelt(name: string, names: Iterable<string>): string | undefined {
+  const typed = name.toLowerCase();
+  const letters = (word: string): string => word.split("").toSorted().join("");
+  return closest(typed, names, (candidate) => (candidate.length > 8 || letters(candidate) === letters(typed) ? 2 : 1));
+}
+
+function closest(typed: string, names: Iterable<string>, reach: (candidate: string) => number): string | undefined {
+  let best: string | undefined;
+  let least = Infinity;
+  for (const name of names) {
+    const candidate = name.toLowerCase();
+    if (typed.length > 2 * candidate.length) continue;
+    const edits = distance(typed, candidate);
+    if (edits < least && edits <= reach(candidate)) [best, least] = [name, edits];
+  }
+  return best;
+}
