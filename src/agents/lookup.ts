@@ -1,6 +1,9 @@
 import type { AgentInfo } from "../protocol/api.ts";
 import type { Agent, Definition } from "./definition.ts";
 
+export { nearest } from "./nearest.ts";
+export { toPiToolName } from "./tool-names.ts";
+
 /** The file that a name stands for. A broken or disabled file still wins, so that nothing is swapped silently. */
 export function winner<T extends Definition>(definitions: readonly T[], name: string): T | undefined {
   const wanted = name.normalize();

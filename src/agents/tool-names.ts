@@ -34,19 +34,3 @@ export function toPiToolName(name: string): string {
 function mcpName(server: string, tool: string): string {
   return (server === "*" && tool === "*" ? "mcp__*" : `mcp__${server}__${tool}`).replaceAll(/[^\w*]/g, "_");
 }
-
-/** Whether an entry of an allowlist or denylist covers a tool. `*` stands for any text, and letter case is ignored. */
-export function matchesTool(pattern: string, tool: string): boolean {
-  const name = tool.toLowerCase();
-  const [first = "", ...parts] = pattern.toLowerCase().split("*");
-  const last = parts.pop();
-  if (last === undefined) return name === first;
-  if (!name.startsWith(first)) return false;
-  let at = first.length;
-  for (const part of parts) {
-    const found = name.indexOf(part, at);
-    if (found < 0) return false;
-    at = found + part.length;
-  }
-  return name.slice(at).endsWith(last);
-}

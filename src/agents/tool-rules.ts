@@ -1,8 +1,9 @@
-import { TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
+import { isDenied } from "../policy/abilities.ts";
+import { matchesTool, TASK_TOOL } from "../protocol/tools.ts";
 import type { FileProblem } from "./definition.ts";
 import { misspelt } from "./nearest.ts";
 import { type Readers, UNENFORCEABLE } from "./shared-keys.ts";
-import { matchesTool, OWN_TOOLS, toPiToolName } from "./tool-names.ts";
+import { OWN_TOOLS, toPiToolName } from "./tool-names.ts";
 import { asFlag, BadValue, choice, type Field, flag, isEmpty, isMap, list, problemAt } from "./values.ts";
 
 /** Everything that a file says about tools. Rules only ever narrow one another. */
@@ -183,8 +184,7 @@ export function applyToolRules(
   if (denied.has("bash") && !rules.allowed?.includes("powershell")) denied.add("powershell");
   const excludeTools = [...denied];
   const survives = (tool: string): boolean =>
-    !excludeTools.some((pattern) => matchesTool(pattern, tool)) &&
-    !(rules.readOnly && toolCanWrite(tool)) &&
+    !isDenied({ excludeTools, readOnly: rules.readOnly, allowSubagents: mayDelegate }, tool) &&
     (tool !== TASK_TOOL || mayDelegate);
   const tools = rules.allowed?.filter(survives);
   const has = (tool: string): boolean =>

@@ -12,6 +12,7 @@ import {
 } from "../policy/settings.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { MAX_AGENT_FILE_BYTES } from "../protocol/limits.ts";
+import { inert } from "./inert.ts";
 import type { Services } from "./services.ts";
 
 type EditorValues = Pick<SettingsSources, "user" | "repository">;
@@ -47,8 +48,7 @@ export function createSettingsReader(agentDir: string): Services["settings"] {
   function report(problems: readonly string[]): void {
     const fresh = problems.filter((problem) => !reported.has(problem));
     for (const problem of fresh) reported.add(problem);
-    // A notification would turn `[text](command:…)` from a repository into a link.
-    if (fresh.length > 0) void vscode.window.showWarningMessage(fresh.join(" ").replaceAll("](", "] ("));
+    if (fresh.length > 0) void vscode.window.showWarningMessage(inert(fresh.join(" ")));
   }
 
   return (folder) => {
