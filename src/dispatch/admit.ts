@@ -39,7 +39,7 @@ export async function admit(
   request: Request,
   asker: Asker,
 ): Promise<{ mode: DispatchPlan["mode"]; steps: Admitted[] }> {
-  checkWorkspaceTrust(ports);
+  checkWorkspaceTrust(ports.consent);
   const lookup = createLookup(ports, { agentScope: request.agentScope, files: asker.files });
   const byModel = asker.author === "model";
   const within = byModel ? ports.folders() : undefined;
@@ -99,7 +99,7 @@ export async function readmit(
   earlier: readonly { step: Step; stage: number }[],
   signal?: AbortSignal,
 ): Promise<Admitted[]> {
-  checkWorkspaceTrust(ports);
+  checkWorkspaceTrust(ports.consent);
   const steps: Admitted[] = [];
   for (const { step, stage } of earlier) {
     const lookup = createLookup(ports, { files: step.agentFile ? [step.agentFile] : [] });

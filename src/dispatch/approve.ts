@@ -3,9 +3,9 @@ import { SubagentError } from "../protocol/errors.ts";
 import { unlessAborted } from "./abort.ts";
 import { governingFolder } from "./folders.ts";
 import { checkRunnable, type Found } from "./lookup.ts";
-import type { Ports } from "./ports.ts";
+import type { Consent, Ports } from "./ports.ts";
 
-export function checkWorkspaceTrust({ consent }: Pick<Ports, "consent">): void {
+export function checkWorkspaceTrust(consent: Pick<Consent, "isWorkspaceTrusted">): void {
   if (consent.isWorkspaceTrusted()) return;
   throw new SubagentError("refused", "Agents cannot run in Restricted Mode. Trust this workspace first.", {
     kind: "trust-workspace",

@@ -3,7 +3,10 @@ import type { Api } from "../protocol/api.ts";
 import type { Services } from "./services.ts";
 import { workspaceFolders } from "./workspace.ts";
 
-export function createApi({ catalog, dispatcher }: Pick<Services, "catalog" | "dispatcher">, stats: Api["stats"]): Api {
+export function createApi(
+  { catalog, dispatcher }: Pick<Services, "catalog" | "dispatcher">,
+  history: Pick<Api, "stats">,
+): Api {
   return {
     async agents() {
       const folders = workspaceFolders();
@@ -15,6 +18,6 @@ export function createApi({ catalog, dispatcher }: Pick<Services, "catalog" | "d
       );
     },
     run: (dispatch, options) => dispatcher.run(dispatch, { signal: options?.signal }),
-    stats,
+    stats: () => history.stats(),
   };
 }

@@ -32,8 +32,10 @@ export function ripgrepFolders(): string[] {
   return folders.filter((folder) => existsSync(folder));
 }
 
-export function createLog(): vscode.LogOutputChannel {
-  return vscode.window.createOutputChannel("Subagents", { log: true });
+export function createLog({ subscriptions }: vscode.ExtensionContext): vscode.LogOutputChannel {
+  const log = vscode.window.createOutputChannel("Subagents", { log: true });
+  subscriptions.push(log);
+  return log;
 }
 
 export async function openAtLine(file: string, line = 1): Promise<void> {

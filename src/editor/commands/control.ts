@@ -1,7 +1,8 @@
 import * as vscode from "vscode";
+import type { Ports } from "../../dispatch/ports.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { headline, STATUS_LABELS } from "../../run/format.ts";
-import type { DispatchState, RunState } from "../../run/state.ts";
+import type { RunState } from "../../run/state.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
 import { registerCommands, withCures } from "./launch.ts";
@@ -12,14 +13,12 @@ interface RunAddress {
   runId?: string;
 }
 
-type Load = (dispatchId: string) => Promise<DispatchState | undefined>;
-
 const isLive = ({ phase }: RunState): boolean => phase !== "ended";
 const hasStopped = ({ outcome }: RunState): boolean =>
   outcome !== undefined && !["ok", "skipped"].includes(outcome.status);
 
 /** The commands that act on runs: the one named, else the only one that fits, else the one that the user picks. */
-export function registerControlCommands(services: Services, load: Load): void {
+export function registerControlCommands(services: Services, history: Pick<Ports, "load">): void {
   const { dispatcher, store } = services;
 
   async function choose(
@@ -27,7 +26,7 @@ export function registerControlCommands(services: Services, load: Load): void {
     fits: (run: RunState) => boolean,
     verb: string,
   ): Promise<{ dispatchId: string; run: RunState } | undefined> {
-    const dispatches = dispatchId === undefined ? store.recent() : [(await load(dispatchId)) ?? []].flat();
+    const dispatches = dispatchId === undefined ? store.recent() : [(await history.load(dispatchId)) ?? []].flat();
     const items = dispatches.flatMap(({ id, runs }) =>
       runs
         .filter((run) => (runId ?? run.id) === run.id && fits(run) && !runs.some(({ replaces }) => replaces === run.id))

@@ -1,5 +1,8 @@
 import * as vscode from "vscode";
 import type { Agent, Definition, Workflow } from "../../agents/definition.ts";
+import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
+import { resolveCwd } from "../../dispatch/folders.ts";
+import type { Consent } from "../../dispatch/ports.ts";
 import { checkRunnable } from "../../dispatch/lookup.ts";
 import type { DispatchResult, Task } from "../../protocol/api.ts";
 import { SubagentError } from "../../protocol/errors.ts";
@@ -18,13 +21,14 @@ const AD_HOC_TOOLS = [
 ];
 
 /** The commands that gather a request from the user. The dispatcher does all the rest. */
-export function registerStartCommands(services: Services, checkReady: () => void): void {
+export function registerStartCommands(services: Services, consent: Consent): void {
   const { dispatcher, launch } = services;
 
   /** Refuses at once what would be refused anyway, before the user has typed a task. */
   function whenReady<A extends unknown[]>(command: (...args: A) => Started): (...args: A) => Started {
     return async (...args) => {
-      checkReady();
+      checkWorkspaceTrust(consent);
+      resolveCwd(undefined, workspaceFolders()[0]);
       return command(...args);
     };
   }

@@ -42,7 +42,7 @@ export function createModels({ context, spares, consent, editor }: ModelParts): 
 
   /** The spare stays, since whoever asks about models is about to use one. */
   async function consult<T>(signal: AbortSignal | undefined, ask: (spare: Booted) => Promise<T> | T): Promise<T> {
-    checkWorkspaceTrust({ consent });
+    checkWorkspaceTrust(consent);
     const key = spareKey({ consent }, workspaceFolders()[0] ?? homedir());
     return spares.consult(key, signal, ask).finally(() => spares.warm({ key }));
   }
