@@ -1,0 +1,35 @@
+import type { JSX } from "preact";
+import { STATUS_LABELS } from "../../run/format.ts";
+import type { RunState } from "../../run/state.ts";
+import { Icon } from "../icon.tsx";
+
+export type Standing = keyof typeof STATUS_LABELS | "waiting";
+
+const ICONS: Record<Standing, string> = {
+  queued: "circle-large-outline",
+  running: "loading~spin",
+  waiting: "bell-dot",
+  ok: "pass",
+  budget: "dashboard",
+  failed: "error",
+  cancelled: "circle-slash",
+  skipped: "debug-step-over",
+  interrupted: "debug-disconnect",
+};
+
+export function standingOf({ phase, outcome, questions }: RunState): Standing {
+  if (questions.length > 0) return "waiting";
+  return outcome?.status ?? (phase === "queued" ? "queued" : "running");
+}
+
+export function standingLabel(standing: Standing): string {
+  return standing === "waiting" ? "Needs you" : STATUS_LABELS[standing];
+}
+
+export function StandingIcon({ standing }: { standing: Standing }): JSX.Element {
+  return (
+    <span class={`standing ${standing}`}>
+      <Icon name={ICONS[standing]} />
+    </span>
+  );
+}
