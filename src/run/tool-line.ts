@@ -40,7 +40,7 @@ export function toolLine(name: string, args: Args): ToolLine {
     case "ls":
       return { icon: "folder", verb: "List", place: place ?? { path: "." } };
     case "git":
-      return { icon: "source-control", verb: "Git", subject: otherArguments(args), place };
+      return { icon: "source-control", verb: "Git", subject: otherArguments({ command: null, ...args }), place };
     case "diagnostics":
       return { icon: "checklist", verb: "Check problems", subject: otherArguments(args), place };
     case "symbols":
@@ -50,6 +50,12 @@ export function toolLine(name: string, args: Args): ToolLine {
     default:
       return { icon: "tools", verb: headline(name), subject: otherArguments(args), place };
   }
+}
+
+/** A tool call as plain text. */
+export function describeCall(name: string, args: Args): string {
+  const { verb, subject, place, detail } = toolLine(name, args);
+  return [verb, subject, place && formatPlace(place), detail].filter(Boolean).join(" ");
 }
 
 export function formatPlace({ path, line, endLine }: NonNullable<ToolLine["place"]>): string {

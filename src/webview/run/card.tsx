@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { withEllipsis } from "../../run/cut.ts";
 import { formatCost, headline } from "../../run/format.ts";
 import type { RunState } from "../../run/state.ts";
-import { formatPlace, toolLine } from "../../run/tool-line.ts";
+import { describeCall } from "../../run/tool-line.ts";
 import { Changes } from "../changes.tsx";
 import { Findings } from "../findings.tsx";
 import { Icon, IconButton } from "../icon.tsx";
@@ -114,9 +114,7 @@ function activity({ items }: RunState): string {
   const item = items.at(-1);
   if (!item || item.kind === "prompt") return "Starting…";
   if (item.kind === "thinking") return "Thinking…";
-  if (item.kind !== "tool") return latestWords(item.text);
-  const { verb, subject, place, detail } = toolLine(item.name, item.args);
-  return [verb, subject, place && formatPlace(place), detail].filter(Boolean).join(" ");
+  return item.kind === "tool" ? describeCall(item.name, item.args) : latestWords(item.text);
 }
 
 function CopyButton({ runId }: { runId: string }): JSX.Element {
