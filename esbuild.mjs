@@ -1,5 +1,5 @@
 // node esbuild.mjs [extension] [bridge] [panel] [ledger] [pi]    With no names, builds them all.
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as esbuild from "esbuild";
 import { copyPi } from "./scripts/build/copy-pi.ts";
@@ -18,12 +18,7 @@ const webview = {
 // Without code splitting, esbuild wraps a module that only `import()` reaches in a function that runs on first use.
 const BUNDLES = {
   extension: { ...node, entryPoints: ["src/extension.ts"], outfile: "dist/extension.cjs", external: ["vscode"] },
-  bridge: {
-    ...node,
-    entryPoints: ["src/bridge/index.ts"],
-    outfile: "dist/bridge.cjs",
-    external: ["@earendil-works/*", "typebox"],
-  },
+  bridge: { ...node, entryPoints: ["src/bridge/index.ts"], outfile: "dist/bridge.cjs" },
   panel: { ...webview, entryPoints: ["src/webview/panel.tsx"], outfile: "dist/webview/panel.js" },
   ledger: { ...webview, entryPoints: ["src/webview/ledger/index.tsx"], outfile: "dist/webview/ledger.js" },
 };
@@ -34,7 +29,9 @@ export async function build(targets = TARGETS) {
   const unknown = targets.find((target) => !TARGETS.includes(target));
   if (unknown) throw new Error(`There is no target "${unknown}". Choose from: ${TARGETS.join(", ")}.`);
   if (targets.includes("pi")) copyPi();
-  const results = await Promise.all(targets.filter((target) => target in BUNDLES).map(bundle));
+  const results = await Promise.all(
+    targets.filter((target) => target in BUNDLES && existsSync(join(ROOT, BUNDLES[target].entryPoints[0]))).map(bundle),
+  );
   if (targets !== TARGETS) return;
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const packages = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);

@@ -7,3 +7,4 @@ export const DIST = join(ROOT, "dist");
 export const CACHE = resolve(process.env["SUBAGENT_CACHE"] ?? join(ROOT, ".cache"));
 
 export const PACKAGED_PI = join(DIST, "pi/dist/bundle/cli.js");
+export const SEARCH_TOOLS = join(CACHE, "search-tools", "bin");

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { DIST, PACKAGED_PI } from "../../scripts/paths.ts";
+import { DIST, PACKAGED_PI, SEARCH_TOOLS } from "../../scripts/paths.ts";
 import { type Files, tempDir, writeFiles } from "./files.ts";
 import type { TokenUsage } from "./scripted-model.ts";
 
@@ -50,21 +50,24 @@ export interface PiHome {
   env: Record<string, string>;
   /** Writes to the agent directory. */
   write(files: Files): void;
+  /** Writes `models.json` and `settings.json` anew, for this model. */
+  logIn(model: { url: string }, settings?: object): void;
 }
 
 const SYSTEM_VARIABLES =
   /^(LANG|LC_ALL|TZ|TE?MP(DIR)?|SHELL|DISPLAY|XAUTHORITY|SYSTEMROOT|COMSPEC|PATHEXT|WINDIR|PROGRAMFILES)$/i;
 
 /** A throwaway home whose only provider is the scripted model. Without a model, nobody is logged in. */
-export function createPiHome(model?: { url: string }, { settings, files = {} }: PiHomeOptions = {}): PiHome {
-  const home = tempDir();
+export function createPiHome(model?: { url: string }, { settings = {}, files = {} }: PiHomeOptions = {}): PiHome {
+  const home = openPiHome(tempDir());
+  if (model) home.logIn(model, settings);
+  else home.write({ "settings.json": settings });
+  home.write(files);
+  return home;
+}
+
+export function openPiHome(home: string): PiHome {
   const agentDir = join(home, ".pi", "agent");
-  const defaults = model && { defaultProvider: PROVIDER, defaultModel: "main", retry: { baseDelayMs: 10 } };
-  writeFiles(agentDir, {
-    "settings.json": { ...defaults, ...settings },
-    ...(model && { "models.json": { providers: { [PROVIDER]: scriptedProvider(model.url) } } }),
-    ...files,
-  });
   const system = Object.entries(process.env).filter(([name]) => SYSTEM_VARIABLES.test(name));
   const env = {
     ...Object.fromEntries(system),
@@ -74,10 +77,16 @@ export function createPiHome(model?: { url: string }, { settings, files = {} }: 
     PI_CODING_AGENT_DIR: agentDir,
     PI_OFFLINE: "1",
   };
-  return { home, agentDir, env, write: (more) => writeFiles(agentDir, more) };
+  const write = (files: Files) => writeFiles(agentDir, files);
+  const logIn: PiHome["logIn"] = (model, settings) =>
+    write({
+      "settings.json": { defaultProvider: PROVIDER, defaultModel: "main", retry: { baseDelayMs: 10 }, ...settings },
+      "models.json": { providers: { [PROVIDER]: scriptedProvider(model.url) } },
+    });
+  return { home, agentDir, env, write, logIn };
 }
 
 function pathWithoutPi(): string {
-  const folders = [dirname(process.execPath), ...(process.env["PATH"] ?? "").split(delimiter)];
+  const folders = [dirname(process.execPath), SEARCH_TOOLS, ...(process.env["PATH"] ?? "").split(delimiter)];
   return folders.filter((folder) => !["pi", "pi.cmd"].some((name) => existsSync(join(folder, name)))).join(delimiter);
 }

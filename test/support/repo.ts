@@ -14,8 +14,18 @@ export interface Repo {
   commit(message: string, files?: Files): void;
 }
 
-/** A git repository on branch `main` whose one commit holds `files`. The developer's git settings do not apply. */
+/** A git repository on branch `main` whose one commit holds `files`. */
 export function createRepo(files: Files = {}, dir = tempDir()): Repo {
+  const repo = openRepo(dir);
+  repo.git("init", "--quiet", "--initial-branch=main");
+  repo.git("config", "user.name", "Test");
+  repo.git("config", "user.email", "test@example.invalid");
+  repo.commit("Start", files);
+  return repo;
+}
+
+/** The developer's git settings do not apply to its commands. */
+export function openRepo(dir: string): Repo {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("GIT_"));
   const env = { ...Object.fromEntries(inherited), GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
   const repo: Repo = {
@@ -30,9 +40,5 @@ export function createRepo(files: Files = {}, dir = tempDir()): Repo {
       repo.git("commit", "--quiet", "--allow-empty", "--message", message);
     },
   };
-  repo.git("init", "--quiet", "--initial-branch=main");
-  repo.git("config", "user.name", "Test");
-  repo.git("config", "user.email", "test@example.invalid");
-  repo.commit("Start", files);
   return repo;
 }

@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
 import { build } from "../../../esbuild.mjs";
+import { installSearchTools } from "../../../scripts/conda.ts";
 
 export async function setup() {
-  await build(existsSync("src/bridge/index.ts") ? ["bridge", "pi"] : ["pi"]);
+  await installSearchTools();
+  await build(["bridge", "pi"]);
 }
