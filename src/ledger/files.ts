@@ -1,0 +1,64 @@
+import { createReadStream, type Stats } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { parseJson } from "../protocol/json.ts";
+
+const LF = 0x0a;
+/** Small enough that parsing one chunk never holds up the extension host. */
+const CHUNK_BYTES = 256 * 1024;
+
+/** For `catch`: a file may never have been written, or another window may have just deleted it. */
+export function ifMissing<T>(fallback: T): (error: unknown) => T {
+  return (error) => {
+    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return fallback;
+    throw error;
+  };
+}
+
+export function statOf(file: string): Promise<Stats | undefined> {
+  return stat(file).catch(ifMissing(undefined));
+}
+
+export function namesIn(folder: string): Promise<string[]> {
+  return readdir(folder).catch(ifMissing([]));
+}
+
+/**
+ * Calls `onValue` for each line of JSON from byte `start`, and returns where to go on from. An unfinished last line is
+ * left for then, as its writer may still be at it.
+ */
+export async function readJsonLines(file: string, start: number, onValue: (value: unknown) => void): Promise<number> {
+  let offset = start;
+  let rest: Buffer[] = [];
+  function take(bytes: Buffer): boolean {
+    let found = false;
+    for (const line of bytes.toString().split("\n")) {
+      const text = line.trim();
+      const value = text === "" ? undefined : parseJson(text);
+      if (value === undefined) continue;
+      found = true;
+      onValue(value);
+    }
+    return found;
+  }
+
+  try {
+    for await (const chunk of createReadStream(file, { start, highWaterMark: CHUNK_BYTES }) as AsyncIterable<Buffer>) {
+      const end = chunk.lastIndexOf(LF) + 1;
+      if (end > 0) {
+        const lines = Buffer.concat([...rest, chunk.subarray(0, end)]);
+        take(lines);
+        offset += lines.length;
+        rest = [];
+      }
+      rest.push(chunk.subarray(end));
+    }
+  } catch (error) {
+    return ifMissing(offset)(error);
+  }
+  const last = Buffer.concat(rest);
+  return take(last) ? offset + last.length : offset;
+}
+
+export function jsonLine(value: unknown): string {
+  return `${JSON.stringify(value)}\n`;
+}

@@ -1,0 +1,53 @@
+import type { LedgerView, ListedRun, Query } from "../protocol/ledger.ts";
+import type { History } from "./history.ts";
+import type { Account } from "./journal-reader.ts";
+import { type Line, modelsOf, nameOf, startOf, tallyOf, workingMs } from "./selection.ts";
+import { forEachSliced } from "./slices.ts";
+import { spendByDay, summarise } from "./statistics.ts";
+import { lanesOf } from "./timeline.ts";
+
+/** All that the page draws. Its size does not grow with the number of runs. */
+export async function buildView(
+  query: Query,
+  { accounts, lines }: { accounts: readonly Account[]; lines: readonly Line[] },
+  history: Pick<History, "describe">,
+): Promise<LedgerView> {
+  const titleOf = async (id: string): Promise<string | undefined> => (await history.describe(id))?.title;
+  const dispatchId = query.dispatchId ?? newestDispatch(lines);
+  const lanes = dispatchId === undefined ? [] : lanesOf(accounts, dispatchId, Date.now());
+
+  const runs = await listRuns(lines, query);
+  for (const run of runs) if (run.workspace === undefined) run.title = await titleOf(run.dispatchId);
+  return {
+    query,
+    resetAt: accounts[0]?.resetAt || undefined,
+    ...(await summarise(lines, query.groupBy)),
+    ...(await spendByDay(lines, query.groupBy)),
+    runs,
+    timeline: dispatchId === undefined ? undefined : { dispatchId, lanes, title: await titleOf(dispatchId) },
+  };
+}
+
+function newestDispatch(lines: readonly Line[]): string | undefined {
+  let newest: { at: number; dispatch: string } | undefined;
+  for (const { last } of lines) if (last.type === "run" && last.at >= (newest?.at ?? 0)) newest = last;
+  return newest?.dispatch;
+}
+
+async function listRuns(lines: readonly Line[], { row, groupBy }: Query): Promise<ListedRun[]> {
+  if (!row) return [];
+  const inRow = (line: Line): Line["entries"] => line.entries.filter((entry) => nameOf(entry, groupBy) === row.name);
+  const found: { at: number; line: Line }[] = [];
+  await forEachSliced(lines, (line) => {
+    if (line.last.type === "run" && inRow(line).length > 0) found.push({ at: startOf(line), line });
+  });
+  found.sort((a, b) => b.at - a.at);
+
+  return found.slice(0, row.limit).flatMap(({ at, line }) => {
+    if (line.last.type !== "run") return [];
+    const { run: id, dispatch: dispatchId, agent, status } = line.last;
+    const share = inRow(line);
+    const figures = { models: modelsOf(share), ms: workingMs(share), tally: tallyOf(share) };
+    return { id, dispatchId, at, agent, status, ...figures, workspace: line.elsewhere };
+  });
+}
