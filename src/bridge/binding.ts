@@ -31,6 +31,8 @@ export function createBinder(bridge: Bridge): (binding: Binding, ctx: ExtensionC
     registerHostTools(bridge, binding);
     bridge.binding = binding;
     const wanted = binding.allow ?? [...defaults.tools, ...binding.hostTools.map(({ name }) => name)];
+    // pi keeps active tools in place. Their order must not depend on earlier bindings, or prompt caches would miss.
+    pi.setActiveTools([]);
     pi.setActiveTools(wanted.filter(permitted(bridge)));
   }
 

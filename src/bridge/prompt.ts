@@ -1,3 +1,5 @@
+import { dirname } from "node:path";
+import { piAgentDir } from "../pi/paths.ts";
 import type { Bridge } from "./state.ts";
 
 export function shapePrompt(bridge: Bridge): void {
@@ -5,7 +7,9 @@ export function shapePrompt(bridge: Bridge): void {
     const { binding } = bridge;
     if (!binding) return undefined;
     const options = event.systemPromptOptions;
-    if (!binding.contextFiles) options.contextFiles = [];
+    options.contextFiles = options.contextFiles.filter(({ path }) => {
+      return binding.contextFiles === "all" || (binding.contextFiles === "project" && dirname(path) !== piAgentDir());
+    });
     options.skills = options.skills
       .filter(({ name }) => binding.skills.includes(name))
       .map((skill) => ({ ...skill, disableModelInvocation: false }));

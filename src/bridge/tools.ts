@@ -1,6 +1,6 @@
 import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Binding } from "../protocol/bridge.ts";
-import { matchesTool } from "../protocol/tools.ts";
+import { isExcluded } from "../protocol/tools.ts";
 import type { Bridge } from "./state.ts";
 
 const DELEGATION = /^(task|agent|delegate|spawn_agent)$|sub[_-]?agent/i;
@@ -25,7 +25,7 @@ export function permitted(bridge: Bridge): (name: string) => boolean {
   const foreign = foreignTools(bridge);
   return (name) => {
     if (hostTools.has(name)) return binding.hostTools.some((tool) => tool.name === name);
-    return !foreign.has(name) && !deny.some((pattern) => matchesTool(pattern, name));
+    return !foreign.has(name) && !isExcluded(deny, name);
   };
 }
 

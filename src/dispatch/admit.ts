@@ -7,7 +7,7 @@ import { MAX_TASKS } from "../protocol/limits.ts";
 import type { DispatchPlan, Step } from "../protocol/run-events.ts";
 import { approve, checkWorkspaceTrust } from "./approve.ts";
 import type { DispatchOptions } from "./contract.ts";
-import { governingFolder, resolveCwd } from "./folders.ts";
+import { resolveCwd } from "./folders.ts";
 import { checkRunnable, createLookup, type Found, type Lookup } from "./lookup.ts";
 import type { Ports } from "./ports.ts";
 import type { Request } from "./request.ts";
@@ -85,7 +85,7 @@ export async function admit(
     const step: Step = { ...task, cwd, caller: asker.caller, isolation: task.isolation ?? agent.isolation };
     if (task.agent !== undefined) step.agentFile = agent.file;
     if (written) {
-      const settings = ports.settings(governingFolder(ports.folders(), cwd));
+      const settings = ports.settings(cwd);
       Object.assign(step, loweredOnly(task, resolveBudgets({}, agent.budgets, settings)));
     }
     steps.push({ step, stage, agent, listing: found.listing, byModel: written });

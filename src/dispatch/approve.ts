@@ -1,7 +1,6 @@
 import type { Definition } from "../agents/definition.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { unlessAborted } from "./abort.ts";
-import { governingFolder } from "./folders.ts";
 import { checkRunnable, type Found } from "./lookup.ts";
 import type { Consent, Ports } from "./ports.ts";
 
@@ -14,13 +13,13 @@ export function checkWorkspaceTrust(consent: Pick<Consent, "isWorkspaceTrusted">
 
 /** The one approval gate. Returns the definition to run, which is the user's own if they chose that. */
 export async function approve<D extends Definition>(
-  ports: Pick<Ports, "consent" | "settings" | "folders">,
+  ports: Pick<Ports, "consent" | "settings">,
   { definition, shadowed, folder }: Found<D>,
   signal: AbortSignal | undefined,
 ): Promise<D> {
   if (definition.source !== "project") return definition;
   const { kind, name } = definition;
-  const { confirmProjectAgents } = ports.settings(folder && governingFolder(ports.folders(), folder));
+  const { confirmProjectAgents } = ports.settings(folder);
   if (confirmProjectAgents === "deny") {
     const message = `${name} is a project ${kind}, and confirmProjectAgents is set to deny.`;
     throw new SubagentError("refused", message, { kind: "open-setting", setting: "subagent.confirmProjectAgents" });

@@ -9,7 +9,7 @@ import { CANCELLED, INTERRUPTED, RUN_CANCELLED } from "./abort.ts";
 import { admit, type Admitted, readmit } from "./admit.ts";
 import { type Cap, costOf, reachedCap } from "./budget.ts";
 import type { Dispatcher, DispatchOptions } from "./contract.ts";
-import { governingFolder, resolveCwd } from "./folders.ts";
+import { resolveCwd } from "./folders.ts";
 import { Job, newId, type Scope } from "./job.ts";
 import type { Ports } from "./ports.ts";
 import { checkSize, parseRequest } from "./request.ts";
@@ -41,9 +41,7 @@ export function createDispatcher(ports: Ports): Dispatcher & { close(): Promise<
     asked: number | undefined,
     byModel: boolean,
   ): Pick<Outline, "maxCost" | "capIsDefault"> {
-    const defaults = steps.map(
-      ({ step }) => ports.settings(governingFolder(ports.folders(), step.cwd)).defaultMaxCost ?? Infinity,
-    );
+    const defaults = steps.map(({ step }) => ports.settings(step.cwd).defaultMaxCost ?? Infinity);
     const fallback = Math.min(...defaults);
     if (asked !== undefined && (!byModel || asked < fallback)) return { maxCost: asked };
     return fallback === Infinity ? {} : { maxCost: fallback, capIsDefault: true };

@@ -3,14 +3,9 @@ import { isAbsolute, relative, resolve, sep } from "node:path";
 import { expandHome } from "../pi/paths.ts";
 import { SubagentError } from "../protocol/errors.ts";
 
-function contains(folder: string, path: string): boolean {
+export function contains(folder: string, path: string): boolean {
   const way = relative(folder, path);
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
-
-/** The workspace folder whose settings govern a path; outside the workspace, the path itself. */
-export function governingFolder(folders: readonly string[], path: string): string {
-  return folders.filter((folder) => contains(folder, path)).toSorted((a, b) => b.length - a.length)[0] ?? path;
 }
 
 /** Resolves a task's `cwd`. With `within`, it must lie in one of those folders, also once links are followed. */

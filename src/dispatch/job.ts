@@ -20,6 +20,8 @@ export interface Scope {
   signal?: AbortSignal;
   caps: readonly Cap[];
   parentClock?: Clock;
+  /** The lowest nesting limit of the agents above. */
+  maxDepth?: number;
   /** By run, for the whole dispatch. */
   reports: Map<string, Report>;
 }

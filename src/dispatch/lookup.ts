@@ -83,3 +83,8 @@ export function checkRunnable({ runnable, name, file, problems }: Definition): v
     line,
   });
 }
+
+/** The definition that each name stands for. */
+export function winners<D extends Definition>(all: readonly D[]): D[] {
+  return [...Map.groupBy(all, ({ name }) => name)].flatMap(([name, namesakes]) => winner(namesakes, name) ?? []);
+}

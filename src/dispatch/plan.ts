@@ -12,7 +12,6 @@ import { READING_TOOLS, TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
 import { unlessAborted } from "./abort.ts";
 import type { Admitted } from "./admit.ts";
 import type { Cap } from "./budget.ts";
-import { governingFolder } from "./folders.ts";
 import type { HostTool, Ports } from "./ports.ts";
 import { describeCallable, dispatchParameters, taskToolDescription } from "./task-tool.ts";
 import { coordinatorTools, missingToolsError, resolveTools, TASK_ALIAS, type Toolset } from "./toolset.ts";
@@ -79,7 +78,7 @@ export async function specify(
   ceiling?: readonly string[],
 ): Promise<RunSpec> {
   const { stage, listing } = admitted;
-  const settings = ports.settings(governingFolder(ports.folders(), admitted.step.cwd));
+  const settings = ports.settings(admitted.step.cwd);
   const { step, agent } = limitAdHoc(admitted, inventory, ceiling);
   const toolset = step.coordinator
     ? coordinatorTools(ports, step.tools?.includes(TASK_ALIAS) ?? false)
@@ -93,7 +92,7 @@ export async function specify(
     thinking,
     prompt: agent.prompt,
     systemPrompt: agent.systemPrompt,
-    contextFiles: agent.contextFiles,
+    contextFiles: agent.contextFiles ? (agent.globalContext === false ? "project" : "all") : "none",
     skills: agent.skills,
     allow: toolset.open ? undefined : toolset.names,
     deny: agent.excludeTools,

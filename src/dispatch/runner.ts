@@ -7,7 +7,6 @@ import { CANCELLED } from "./abort.ts";
 import { admit, type Admitted } from "./admit.ts";
 import type { Cap } from "./budget.ts";
 import { execute } from "./execute.ts";
-import { governingFolder } from "./folders.ts";
 import { Job, newId, type Scope } from "./job.ts";
 import { plan, type PlanOptions, type RunSpec, spareKey } from "./plan.ts";
 import type { Ports } from "./ports.ts";
@@ -86,7 +85,11 @@ export class Runner {
     const ports = this.#ports;
     const { step, agent, binding, tools } = caller.spec;
     const depth = caller.run.depth + 1;
-    const { maxDepth } = ports.settings(governingFolder(ports.folders(), step.cwd));
+    const maxDepth = Math.min(
+      ports.settings(step.cwd).maxDepth,
+      outer.maxDepth ?? Infinity,
+      agent.maxDepth ?? Infinity,
+    );
     if (depth > maxDepth) {
       throw new SubagentError(
         "refused",
@@ -108,7 +111,7 @@ export class Runner {
     // Some providers use a call's id again in a later turn.
     const repeated = caller.dispatch.runs.some(({ parent }) => parent?.runId === caller.id && parent.callId === callId);
     const parent = { runId: caller.id, callId: repeated ? `${callId}/${newId()}` : callId };
-    const scope = { ...outer, caps: [...outer.caps, ...callCap(caller, parent, request.maxCost)] };
+    const scope = { ...outer, maxDepth, caps: [...outer.caps, ...callCap(caller, parent, request.maxCost)] };
     const specs = await this.plan(steps, { signal, caps: scope.caps, ceiling: step.coordinator ? undefined : tools });
     const jobs = specs.map((spec) => this.enlist(scope, spec, { depth, parent }));
     const results = await this.run(scope, jobs, parent);

@@ -34,7 +34,7 @@ export function resolveTools(ports: ToolPorts, agent: Agent, inventory: Inventor
   const toolset: Toolset = { names: [], open: !listed && !agent.readOnly, hostTools: [], missing: [] };
 
   for (const name of listed ?? inventory.defaultTools) {
-    const inPi = inventory.tools.filter((tool) => matchesTool(name, tool) || isToolOfServer(name, tool));
+    const inPi = inventory.tools.filter((tool) => matchesTool(name, tool));
     const ours = ports.hostTools().find((tool) => tool.name === name && name !== CREATE_TOOL);
     const hostTool = listed && (ours ?? (inPi.length > 0 ? undefined : ports.editor.tool(name)));
     if (hostTool) toolset.hostTools.push(hostTool);
@@ -43,11 +43,6 @@ export function resolveTools(ports: ToolPorts, agent: Agent, inventory: Inventor
   }
   toolset.names = [...new Set([...toolset.names.filter((name) => !isDenied(agent, name)), ...delegation])];
   return toolset;
-}
-
-/** `mcp__server` names all of that server's tools. */
-function isToolOfServer(name: string, tool: string): boolean {
-  return name.startsWith("mcp__") && tool.startsWith(`${name}__`);
 }
 
 export function missingToolsError({ name, file }: Agent, missing: string[], inventory: Inventory): SubagentError {

@@ -10,7 +10,11 @@ export function warm(ports: Ports, { agent: name, file }: Intent = {}): void {
   const folders = ports.folders();
   const [active] = folders;
   if (!active || !ports.consent.isWorkspaceTrusted()) return;
-  if (name === undefined) return ports.spares.warm({ key: spareKey(ports, active) });
+  if (name === undefined) {
+    // The first listing loads the parser, and reads every file.
+    ports.catalog.list(active).catch(() => undefined);
+    return ports.spares.warm({ key: spareKey(ports, active) });
+  }
 
   createLookup(ports, { files: file ? [file] : [] })
     .agent(name, folders)

@@ -1,7 +1,7 @@
 import { toAgentInfo } from "../agents/lookup.ts";
 import type { Api } from "../protocol/api.ts";
 import type { Services } from "./services.ts";
-import { workspaceFolders } from "./workspace.ts";
+import { workspaceListings } from "./workspace.ts";
 
 export function createApi(
   { catalog, dispatcher }: Pick<Services, "catalog" | "dispatcher">,
@@ -9,10 +9,7 @@ export function createApi(
 ): Api {
   return {
     async agents() {
-      const folders = workspaceFolders();
-      const listings = await Promise.all(
-        (folders.length > 0 ? folders : [undefined]).map((folder) => catalog.list(folder)),
-      );
+      const listings = await workspaceListings(catalog);
       return [...new Map(listings.flatMap(({ agents }) => agents.map((agent) => [agent.file, agent]))).values()].map(
         toAgentInfo,
       );

@@ -2,6 +2,7 @@ import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
+import type { Catalog, Listing } from "../agents/definition.ts";
 
 /** The workspace's folders on disk, the active editor's first. */
 export function workspaceFolders(): string[] {
@@ -9,6 +10,12 @@ export function workspaceFolders(): string[] {
   const active = uri && vscode.workspace.getWorkspaceFolder(uri);
   const folders = [active ?? [], vscode.workspace.workspaceFolders ?? []].flat();
   return [...new Set(folders.filter(({ uri }) => uri.scheme === "file").map(({ uri }) => uri.fsPath))];
+}
+
+/** What each folder of the workspace sees, or an empty window. */
+export function workspaceListings(catalog: Catalog): Promise<Listing[]> {
+  const folders = workspaceFolders();
+  return Promise.all((folders.length > 0 ? folders : [undefined]).map((folder) => catalog.list(folder)));
 }
 
 /** Not `storageUri`, which moves when a second window opens the same workspace. */

@@ -1,14 +1,7 @@
-import { homedir } from "node:os";
-import { delimiter, join, resolve } from "node:path";
-import { expandHome } from "./paths.ts";
+import { delimiter } from "node:path";
 
 /** These describe the editor's own process. In an agent's shell they would break Electron apps, or drive the editor. */
 const EDITOR_ONLY = /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|CHROME_DESKTOP$|ORIGINAL_XDG_CURRENT_DESKTOP$)/i;
-
-export function piAgentDir(env: NodeJS.ProcessEnv = process.env): string {
-  const given = env.PI_CODING_AGENT_DIR;
-  return given ? resolve(expandHome(given)) : join(homedir(), ".pi", "agent");
-}
 
 /** `extraPath` goes last, so that the user's own programs win. */
 export function childEnvironment(env: NodeJS.ProcessEnv, extraPath: readonly string[]): NodeJS.ProcessEnv {

@@ -1,9 +1,14 @@
 import { homedir } from "node:os";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export function expandHome(path: string): string {
   return path.replace(/^~(?=$|[/\\])/, homedir);
+}
+
+export function piAgentDir(env: NodeJS.ProcessEnv = process.env): string {
+  const given = env.PI_CODING_AGENT_DIR;
+  return given ? resolve(expandHome(given)) : join(homedir(), ".pi", "agent");
 }
 
 /** The file that a tool's `path` argument names, by pi's rules. */

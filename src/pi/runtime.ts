@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { childEnvironment, piAgentDir } from "./environment.ts";
+import { childEnvironment } from "./environment.ts";
+import { piAgentDir } from "./paths.ts";
 import { bootPi } from "./launcher.ts";
 import { PiLocator } from "./locate.ts";
 import { Spares, type SparesOptions } from "./spares.ts";

@@ -1,12 +1,12 @@
 import type { Agent } from "../agents/definition.ts";
-import { EDIT_TOOLS, matchesTool, SHELL_TOOLS, TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
+import { EDIT_TOOLS, isExcluded, matchesTool, SHELL_TOOLS, TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
 
 const PI_DEFAULT_TOOLS = ["read", "bash", "edit", "write"];
 
 type ToolRules = Pick<Agent, "tools" | "excludeTools" | "readOnly" | "allowSubagents">;
 
 export function isDenied({ excludeTools, readOnly }: ToolRules, tool: string): boolean {
-  return (readOnly && toolCanWrite(tool)) || excludeTools.some((pattern) => matchesTool(pattern, tool));
+  return (readOnly && toolCanWrite(tool)) || isExcluded(excludeTools, tool);
 }
 
 export function canDelegate(agent: ToolRules): boolean {

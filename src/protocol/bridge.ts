@@ -26,7 +26,8 @@ const bindingSchema = z.object({
   thinking: z.enum(THINKING_LEVELS).optional(),
   prompt: z.string(),
   systemPrompt: z.enum(["append", "replace"]),
-  contextFiles: z.boolean(),
+  /** Which AGENTS.md files: `project` leaves out the one in pi's agent directory. */
+  contextFiles: z.enum(["all", "project", "none"]),
   skills: z.array(z.string()),
   /** Without `allow`, whatever pi and its extensions activate, now or later. `deny` may hold wildcards. */
   allow: z.array(z.string()).optional(),

@@ -9,6 +9,12 @@ export function toolCanWrite(name: string): boolean {
   return !READING_TOOLS.includes(name) && name !== TASK_TOOL;
 }
 
+/** A denylist is read generously: `WebFetch` also denies `web_fetch`. */
+export function isExcluded(patterns: readonly string[], name: string): boolean {
+  const fold = (text: string): string => text.toLowerCase().replace(/(?<![_-])[_-](?![_-])/g, "");
+  return patterns.some((pattern) => matchesTool(pattern, name) || matchesTool(fold(pattern), fold(name)));
+}
+
 /** `*` in a pattern stands for any run of characters. */
 export function matchesTool(pattern: string, name: string): boolean {
   const [first = "", ...parts] = pattern.split("*");

@@ -1,11 +1,11 @@
 import * as vscode from "vscode";
 import type { Agent, Definition, Listing } from "../../agents/definition.ts";
-import { winner } from "../../agents/lookup.ts";
+import { winners } from "../../dispatch/lookup.ts";
 import { describeAbilities } from "../../policy/abilities.ts";
 import { headline } from "../../run/format.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
-import { workspaceFolders } from "../workspace.ts";
+import { workspaceFolders, workspaceListings } from "../workspace.ts";
 
 export const SOURCE_LABELS = { project: "Project", user: "User", builtin: "Built-in" } as const;
 
@@ -16,18 +16,12 @@ export async function definitionItems<D extends Definition>(
   { catalog }: Pick<Services, "catalog">,
   of: (listing: Listing) => D[],
 ): Promise<DefinitionItem<D>[]> {
-  const folders = workspaceFolders();
-  const listings = await Promise.all(
-    (folders.length > 0 ? folders : [undefined]).map((folder) => catalog.list(folder)),
-  );
-  const winners = listings.flatMap((listing) =>
-    [...Map.groupBy(of(listing), ({ name }) => name)].flatMap(([name, same]) => winner(same, name) ?? []),
-  );
+  const named = (await workspaceListings(catalog)).flatMap((listing) => winners(of(listing)));
   const order = Object.keys(SOURCE_LABELS);
-  const distinct = [...new Map(winners.map((definition) => [definition.file, definition])).values()];
+  const distinct = [...new Map(named.map((definition) => [definition.file, definition])).values()];
   return distinct
     .toSorted((a, b) => order.indexOf(a.source) - order.indexOf(b.source))
-    .map((each) => toItem(each, folders.length > 1));
+    .map((each) => toItem(each, workspaceFolders().length > 1));
 }
 
 function toItem<D extends Definition>(definition: D, multiRoot: boolean): DefinitionItem<D> {

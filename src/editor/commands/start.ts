@@ -8,7 +8,7 @@ import type { DispatchResult, Task } from "../../protocol/api.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { describeSelection } from "../attachments.ts";
 import type { Services } from "../services.ts";
-import { workspaceFolders } from "../workspace.ts";
+import { workspaceFolders, workspaceListings } from "../workspace.ts";
 import { registerCommands, runInPanel } from "./launch.ts";
 import { askText, definitionItems, pickAgent } from "./pickers.ts";
 
@@ -148,8 +148,7 @@ export function registerStartCommands(services: Services, consent: Consent): voi
 }
 
 async function definitionAt({ catalog }: Pick<Services, "catalog">, file: string | undefined): Promise<Definition> {
-  for (const folder of [...workspaceFolders(), undefined]) {
-    const { agents, workflows } = await catalog.list(folder);
+  for (const { agents, workflows } of await workspaceListings(catalog)) {
     const found = [...agents, ...workflows].find((definition) => definition.file === file);
     if (found) return found;
   }

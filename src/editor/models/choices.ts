@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { winners } from "../../dispatch/lookup.ts";
 import { matchModels, modelWish } from "../../policy/model.ts";
 import { EDITOR_PROVIDER } from "../../protocol/models.ts";
 import type { Services } from "../services.ts";
@@ -26,7 +27,7 @@ export async function strandedAgents({
   const { agents } = await catalog.list(folder);
   const current = settings(folder);
   const reachable = models.remembered()?.models ?? [];
-  const stranded = [...new Map(agents.map((agent) => [agent.name, agent])).values()].filter((agent) => {
+  const stranded = winners(agents).filter((agent) => {
     const { origin, pattern = "" } = modelWish({ agent, settings: current, savedDefault: {} });
     const own = (origin === "file" || origin === "agentModels") && !pattern.startsWith(`${EDITOR_PROVIDER}/`);
     return own && matchModels(pattern, reachable).matches.length === 0;

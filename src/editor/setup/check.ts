@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import * as vscode from "vscode";
-import { piAgentDir } from "../../pi/environment.ts";
+import { piAgentDir } from "../../pi/paths.ts";
 import { describePi } from "../../pi/locate.ts";
 import type { Pi } from "../../pi/runtime.ts";
 import { chooseModel, MODEL_ORIGINS, modelWish } from "../../policy/model.ts";

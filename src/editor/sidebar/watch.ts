@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import * as vscode from "vscode";
-import { piAgentDir } from "../../pi/environment.ts";
+import { piAgentDir } from "../../pi/paths.ts";
 
 /** Watches the folders that it is told to follow, which need not exist yet, and pi's settings. */
 export function watchDefinitions(onChange: () => void): vscode.Disposable & { follow(roots: readonly string[]): void } {
