@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import type { Catalog, Listing } from "./definition.ts";
 import { mayDefine } from "./file-names.ts";
 import { statIfThere } from "./file-stamp.ts";
@@ -76,9 +76,12 @@ export function createCatalog(places: { builtinDir: string; home: string; agentD
       return project === undefined ? resolve(places.agentDir, name) : nearestFolder(project, join(".pi", name));
     },
     originOf(file, folder) {
-      const root = rootsOf(folder).find(({ path }) => file.startsWith(path + sep));
+      const root = rootsOf(folder).find(
+        ({ path }) => !relative(path, file).startsWith("..") && !isAbsolute(relative(path, file)),
+      );
       if (!root || !mayDefine(basename(file), root.holdsAgents)) return undefined;
-      return { source: root.source, claude: root.claude, file };
+      // Spelt as a listing would: the editor writes a drive's letter in another case than the system does.
+      return { source: root.source, claude: root.claude, file: join(root.path, relative(root.path, file)) };
     },
   };
 }

@@ -1,26 +1,22 @@
-import { createHash } from "node:crypto";
 import { basename } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { type AgentContent, readAgent } from "./agent-file.ts";
 import type { Definition, FileProblem, Origin } from "./definition.ts";
 import { isWorkflowFile, stemOf } from "./file-names.ts";
 import { readFrontmatter } from "./frontmatter.ts";
 import { keyOf } from "./keys.ts";
+import { hashOf, linesOf } from "./text.ts";
 import { readWorkflow, type WorkflowContent } from "./workflow-file.ts";
 
 /** Markdown that lies beside agents, and may show frontmatter as an example. */
 const COMPANION = /^(readme|changelog|license|contributing|agents|claude|index)([._-][a-z-]{2,5})?\.md$/i;
 
+export const NO_DESCRIPTION = "A description is required: say what this is for.";
 export const TOO_LARGE = "This file is larger than the limit of 1 MB.";
-
-export function decode(bytes: Uint8Array): string {
-  return legacyHookDecode(bytes);
-}
 
 /** Undefined for Markdown that is no agent, such as a README. It never throws: a mistake is one of the problems. */
 export function parseDefinition(text: string, origin: Origin): Definition | undefined {
   if (text.includes("\0")) return brokenDefinition("This file is not text in UTF-8. Save it as UTF-8.", origin);
-  const lines = text.replace(/^\ufeff+/, "").split(/\r*\n|\r/);
+  const lines = linesOf(text);
   const isWorkflow = isWorkflowFile(origin.file);
   const frontmatter = readFrontmatter(lines);
   if (!frontmatter) {
@@ -36,7 +32,7 @@ export function parseDefinition(text: string, origin: Origin): Definition | unde
 
   const problems = [...frontmatter.problems, ...content.problems];
   if (readable && !content.description && !problems.some(({ message }) => /^description:/i.test(message))) {
-    problems.push({ severity: "error", message: "A description is required: say what this is for.", line: 1 });
+    problems.push({ severity: "error", message: NO_DESCRIPTION, line: 1 });
   }
   if (readable && content.kind === "workflow" && content.steps.length === 0) {
     problems.push({ severity: "error", message: 'There is no step. Start each with "## agent".', line: bodyStart });
@@ -47,7 +43,7 @@ export function parseDefinition(text: string, origin: Origin): Definition | unde
     problems.push({ severity: "warning", message, line: garbled + 1 });
   }
   const nameLine = fields.find(({ key }) => keyOf(key) === "name")?.line;
-  return { ...complete(content, problems, lines.join("\n"), origin), nameLine };
+  return { ...complete(content, problems, text, origin), nameLine };
 }
 
 /** Stands for a file that could not be read. */
@@ -68,7 +64,7 @@ function complete(
     description: content.description ?? "",
     source,
     file,
-    hash: createHash("sha256").update(text).digest("hex"),
+    hash: hashOf(text),
     runnable: problems.every(({ severity }) => severity !== "error"),
     problems: problems.toSorted((a, b) => a.line - b.line),
   };

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../protocol/errors.ts";
@@ -6,7 +6,8 @@ import { MAX_AGENT_FILE_BYTES } from "../protocol/limits.ts";
 import type { Definition, Origin } from "./definition.ts";
 import { mayDefine } from "./file-names.ts";
 import { isUnchanged, type Stamp, stampOf, statIfThere } from "./file-stamp.ts";
-import { brokenDefinition, decode, parseDefinition, TOO_LARGE } from "./parse.ts";
+import { brokenDefinition, parseDefinition, TOO_LARGE } from "./parse.ts";
+import { readText } from "./text.ts";
 
 export interface Root extends Omit<Origin, "file"> {
   path: string;
@@ -108,7 +109,7 @@ function read(origin: Origin, earlier: Entry | undefined): Entry {
     if (!stats.isFile()) return broken("This is not a regular file.");
     if (stats.size > MAX_AGENT_FILE_BYTES) return broken(TOO_LARGE);
     const stamp = stampOf(stats);
-    const text = decode(readFileSync(origin.file));
+    const text = readText(origin.file);
     return { stamp, text, definition: text === earlier?.text ? earlier.definition : parseDefinition(text, origin) };
   } catch (error) {
     return broken(`This file cannot be read: ${messageOf(error)}`);

@@ -1,8 +1,7 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import * as vscode from "vscode";
 import { isUnchanged, type Stamp, stampOf, statIfThere } from "../agents/file-stamp.ts";
+import { readText } from "../agents/text.ts";
 import {
   type PiSettingsFile,
   resolveSettings,
@@ -36,7 +35,7 @@ export function createSettingsReader(agentDir: string): Services["settings"] {
     let content: PiSettingsFile = { file, error: "it is not a file of 1 MB or less" };
     try {
       if (stats.isFile() && stats.size <= MAX_AGENT_FILE_BYTES) {
-        content = { file, text: legacyHookDecode(readFileSync(file)) };
+        content = { file, text: readText(file) };
       }
     } catch (error) {
       content = { file, error: messageOf(error) };
