@@ -65,7 +65,8 @@ export function registerCreateTool({ context, catalog, settings, models }: Parts
     name: CREATE_TOOL,
     description: CREATE_TOOL_DESCRIPTION,
     get parameters() {
-      return z.toJSONSchema(creationSchema);
+      const { $schema: _draft, ...schema } = z.toJSONSchema(creationSchema);
+      return schema;
     },
     execute: (input, { run, signal }) => create(input, workspaceFolders().length > 0 ? run.cwd : undefined, signal),
   };
