@@ -1,0 +1,200 @@
+import type { Severity } from "../protocol/api.ts";
+import type { Mention } from "./mentions.ts";
+import { type Block, cellsOf, HEAD } from "./outline.ts";
+import type { Work } from "./pace.ts";
+import { type Quote, quotesIn } from "./quotes.ts";
+import { messageOf, wordsAround } from "./message.ts";
+import { bare, findsNoFault, labelOf, severityValue, type Verdict } from "./wording.ts";
+
+/** A finding as the report states it, before it is checked against the code. */
+export interface Claim {
+  severity: Severity;
+  /** Its first line is the title. */
+  message: string;
+  mention: Mention;
+  quotes: Quote[];
+  /** The earlier finding that it says it repeats. */
+  repeats?: string;
+}
+
+interface Reading {
+  mentions: Map<Block, Mention[]>;
+  /** Blocks that name code, themselves or below. */
+  located: Set<Block>;
+  isReview: boolean;
+  claims: Claim[];
+}
+
+export const FINDING_ID = /\bF-[a-z0-9]{4}\b/;
+const MAX_BLOCKS = 200;
+
+/** The findings of a report, in order. A reference is one only under a severity, or a word for a fault. */
+export function* extractClaims(root: Block, all: readonly Mention[], isReview: boolean): Work<Claim[]> {
+  const located = new Set<Block>();
+  for (const mention of all) {
+    for (let block: Block | undefined = mention.block; block && !located.has(block); block = block.parent)
+      located.add(block);
+  }
+  yield;
+  const reading = { mentions: Map.groupBy(all, ({ block }) => block), located, isReview, claims: [] };
+  yield* readSection(root.children, undefined, reading);
+  return reading.claims;
+}
+
+function* readSection(blocks: readonly Block[], inherited: Verdict | undefined, reading: Reading): Work<void> {
+  const hasList = blocks.some((block) => block.kind === "item" && !block.field && reading.located.has(block));
+  for (const entry of entriesOf(blocks, reading)) {
+    yield;
+    const [first] = entry;
+    if (!first || !entry.some((block) => reading.located.has(block)) || isWithdrawn(first)) continue;
+    const own = verdictOf(entry, reading);
+    const verdict = combine(inherited, own, reading.isReview);
+    if (entry.length === 1 && isGroup(first, verdict, reading)) {
+      yield* readSection(first.children, verdict, reading);
+    } else if (verdict !== undefined && verdict !== "harmless") {
+      // Prose around a list of findings introduces it or sums it up.
+      const isAside =
+        hasList &&
+        !own &&
+        first.kind !== "item" &&
+        first.kind !== "heading" &&
+        !first.field &&
+        !leadsWithPlace(first, reading);
+      if (!isAside) claim(entry, verdict === "fault" || verdict === "listing" ? "warning" : verdict, reading);
+    }
+  }
+}
+
+/** Siblings that make one statement: a run of distinct fields, or a block with the prose and code that follow it. */
+function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block[]> {
+  let entry: Block[] = [];
+  let fields = new Set<string>();
+  for (const block of blocks) {
+    const field = block.field?.field;
+    const [first] = entry;
+    const repeats = field !== undefined && fields.has(field) && ["severity", "place", "title"].includes(field);
+    const isProse = block.kind !== "item" && block.kind !== "heading" && block.kind !== "row";
+    const joins = field
+      ? !repeats && block.kind !== "heading" && (first?.field !== undefined || (isProse && first?.kind === "paragraph"))
+      : isProse &&
+        (first?.kind === "paragraph" || first?.field !== undefined) &&
+        !block.label &&
+        (!reading.located.has(block) || block.kind !== "paragraph");
+    if (!joins && first) {
+      yield entry;
+      [entry, fields] = [[], new Set()];
+    }
+    entry.push(block);
+    if (field) fields.add(field);
+  }
+  yield entry;
+}
+
+function isWithdrawn({ text, kind }: Block): boolean {
+  return (kind === "row" ? /\|\s*~~/ : /^[*_]{0,2}(?:\[[^\]]{1,12}\] )?(?:~~|<(?:del|s)>)/).test(text.slice(0, HEAD));
+}
+
+function verdictOf(entry: readonly Block[], reading: Reading): Verdict | undefined {
+  const [first] = entry;
+  if (!first) return undefined;
+  if (first.columns) return rowVerdict(first);
+  const parts = [...entry, ...first.children.slice(0, MAX_BLOCKS)];
+  const stated = (name: string): Block[] => parts.filter(({ field }) => field?.field === name);
+  const [severity, another] = stated("severity");
+  if (stated("status").some(({ field }) => severityValue(field?.value ?? "") === "harmless") && !another)
+    return "harmless";
+  const inJson = /"(?:severity|priority)": ?"([^"]{1,20})"/.exec(first.text.slice(0, 2000))?.[1];
+  const value = inJson ?? (another ? undefined : severity?.field?.value);
+  const fromField = value === undefined ? undefined : severityValue(value);
+  // A label may also follow the place, as in `a.ts:4 - Critical: ...`.
+  const afterPlace = leadsWithPlace(first, reading)
+    ? labelOf(wordsAround(first, reading.mentions.get(first)))
+    : undefined;
+  return fromField ?? first.label?.verdict ?? afterPlace?.verdict;
+}
+
+function rowVerdict({ text, columns = [] }: Block): Verdict | undefined {
+  const cells = cellsOf(text).map((cell) => cell.text.trim().slice(0, HEAD));
+  const cell = (field: (typeof columns)[number]): string => cells[columns.indexOf(field)] ?? "";
+  if (severityValue(cell("status")) === "harmless") return "harmless";
+  if (columns.includes("severity")) return severityValue(cell("severity"));
+  return cells
+    .map((each) => labelOf(each))
+    .find((label) => label && (label.rest === "" || label.verdict === "harmless"))?.verdict;
+}
+
+function combine(inherited: Verdict | undefined, own: Verdict | undefined, isReview: boolean): Verdict | undefined {
+  if (own === "listing") return inherited ?? (isReview ? own : undefined);
+  if (own === "fault") return inherited ?? own;
+  return own ?? inherited;
+}
+
+function leadsWithPlace(block: Block, { mentions }: Reading): boolean {
+  const start = mentions.get(block)?.[0]?.start;
+  return (
+    start !== undefined &&
+    start - block.start < 24 &&
+    /^(?:in|at)? ?[[(]?$/i.test(bare(block.text.slice(0, start - block.start)))
+  );
+}
+
+/** Whether a block gathers findings, as a section, a topic or a file does, rather than being one. */
+function isGroup(block: Block, verdict: Verdict | undefined, reading: Reading): boolean {
+  const own = reading.mentions.get(block) ?? [];
+  const below = block.children.filter((child) => reading.located.has(child));
+  const [first] = below;
+  if (!first) return false;
+  if (verdict === undefined || verdict === "harmless") return true;
+  if (own.some(({ line, lent }) => line !== undefined && !lent))
+    return below.some(({ label, kind }) => label && kind !== "paragraph" && block.kind === "heading" && !block.label);
+  const words = block.label?.rest ?? bare(wordsAround(block, own));
+  if (
+    /^(?:\([^()]*\)|must fix|should fix|consider)?:?$/i.test(words) &&
+    !/\d\W*$/.test(block.label ? block.text.replace(/\(\d+\)/, "") : "") &&
+    block.text !== ""
+  )
+    return true;
+  const count = (name: string): number => block.children.filter(({ field }) => field?.field === name).length;
+  if (count("severity") > 1 || count("place") > 1 || first.kind === "heading" || first.kind === "row")
+    return !isOnlyPlace(first, reading);
+  if (first.field || first.kind === "text" || first.kind === "code" || isOnlyPlace(first, reading)) return false;
+  const isTitle =
+    /^\W{0,4}\d/.test(block.text) ||
+    words.split(" ").length > 2 ||
+    (block.label !== undefined && block.kind !== "heading");
+  if (first.kind === "paragraph") return !isTitle && below.filter((child) => leadsWithPlace(child, reading)).length > 1;
+  return below.length > 1 ? block.kind !== "item" || !block.label : !isTitle;
+}
+
+function isOnlyPlace(block: Block, reading: Reading): boolean {
+  const own = reading.mentions.get(block);
+  return (
+    own !== undefined &&
+    own.some(({ line, lent }) => line !== undefined && !lent) &&
+    wordsAround(block, own) === "" &&
+    block.kind !== "heading"
+  );
+}
+
+function claim(entry: readonly Block[], severity: Severity, reading: Reading): void {
+  const blocks: Block[] = [];
+  const gather = (block: Block): void => {
+    if (blocks.length >= MAX_BLOCKS) return;
+    blocks.push(block);
+    for (const child of block.children) gather(child);
+  };
+  entry.forEach(gather);
+  const mentions = blocks.flatMap((block) => reading.mentions.get(block) ?? []).filter(({ lent }) => !lent);
+  const stated = mentions.filter(({ block }) => block.field?.field === "place" || block.field?.field === "line");
+  const candidates = stated.length > 0 ? stated : mentions;
+  const mention = candidates.find(({ line }) => line !== undefined) ?? candidates[0];
+  if (!mention || mention.files.length === 0) return;
+
+  const quotes = quotesIn(blocks, mention);
+  const message = messageOf(blocks, mention, reading.mentions, quotes);
+  const [first] = blocks;
+  const opening = first?.label?.rest ?? bare(first?.text.slice(0, HEAD) ?? "");
+  if (findsNoFault(opening) || findsNoFault(bare(message.slice(0, HEAD)))) return;
+  const repeats = FINDING_ID.exec(first?.text.slice(0, HEAD) ?? "")?.[0];
+  reading.claims.push({ severity, message, mention, quotes, repeats });
+}

@@ -1,0 +1,157 @@
+import type { Work } from "./pace.ts";
+import { bare, type Field, fieldOf, labelOf, type Verdict } from "./wording.ts";
+
+/** A line of a report, or the inside of a code fence. `text` continues its parent, and `quote` is set off from it. */
+export interface Block {
+  kind: "heading" | "item" | "paragraph" | "row" | "text" | "quote" | "code";
+  /** Without the list or heading marker. */
+  text: string;
+  start: number;
+  /** A block belongs to the nearest one above it of a lower level. */
+  level: number;
+  parent?: Block;
+  children: Block[];
+  field?: { field: Field; value: string };
+  label?: { verdict: Verdict; rest: string };
+  /** Of a row: what each cell holds. */
+  columns?: (Field | undefined)[];
+  /** Of code: what follows the opening fence. */
+  language?: string;
+}
+
+/** Labels are looked for only this far into a line, which bounds the work for each. */
+export const HEAD = 240;
+
+const LEVELS = { label: 7, title: 8, paragraph: 9, item: 10, leaf: 99 };
+const MAX_INDENT = 40;
+const MARKER =
+  /^(?<indent>[ \t]*)(?:(?<hashes>#{1,6})[ \t]+|(?<bullet>[-*+•–][ \t]+|\d{1,4}[.)][ \t]+|\d{1,4}、|\{(?=\s*$|\s*"))|(?<quote>>[ \t]?))?/;
+const FENCE = /^[ \t>]*(?:[-*+] |\d{1,4}\. )?(`{3,}|~{3,})([^`]*)$/;
+const RULE = /^(?:[-*_] ?){3,80}$/;
+const TABLE_RULE = /^(?=[^|]*\|)(?=[^-]*-)[ \t|:-]+$/;
+const BOLD_LINE = /^(?:\S{1,4} )?(?:\*\*|__)[^*]{1,200}(?:\*\*|__):?$|^<summary>/;
+const LEADS_WITH_PLACE = /^(?:\*\*|\[|[`_]{0,2}[^\s:]{1,200}(?::|#L|\()\d)/;
+
+/** The structure of a report: its blocks in text order, of which the first stands for the whole. */
+export function* outline(report: string): Work<Block[]> {
+  const root: Block = { kind: "heading", text: "", start: 0, level: 0, children: [] };
+  const blocks = [root];
+  const open = [root];
+  const add = (kind: Block["kind"], text: string, start: number, level: number, more?: Partial<Block>): void => {
+    while ((open.at(-1)?.level ?? -1) >= level) open.pop();
+    const block: Block = { kind, text, start, level, parent: open.at(-1), children: [], ...more };
+    block.parent?.children.push(block);
+    blocks.push(block);
+    if (level < LEVELS.leaf) open.push(block);
+  };
+  const lineAt = (at: number): string => {
+    const end = report.indexOf("\n", at);
+    return report.slice(at, end === -1 ? undefined : end);
+  };
+
+  let columns: Block["columns"];
+  let afterBlank = true;
+  /** The fence around a report that was sent as Markdown or JSON, whose inside is read as usual. */
+  let wrapper: string | undefined;
+  for (let next = 0, count = 0; next < report.length; count++) {
+    if (count % 64 === 0) yield;
+    const start = next;
+    const raw = lineAt(start);
+    const line = raw.trimEnd();
+    next += raw.length + 1;
+    const wasAfterBlank = afterBlank;
+    afterBlank = line === "";
+    if (!line.includes("|")) columns = undefined;
+    if (afterBlank) continue;
+
+    const [, fence, info = ""] = (line.length < HEAD && FENCE.exec(line)) || [];
+    if (fence) {
+      if (line === wrapper && (wasAfterBlank || open.at(-1)?.kind !== "item")) wrapper = undefined;
+      else if (wrapsReport(info, report.slice(next, next + 600), blocks.length)) wrapper = fence;
+      else {
+        const from = next;
+        while (next < report.length && !closes(lineAt(next), fence)) {
+          next += lineAt(next).length + 1;
+          if (++count % 256 === 0) yield;
+        }
+        add("text", info, start + line.length - info.length, LEVELS.leaf, { language: info });
+        add("code", report.slice(from, next), from, LEVELS.leaf, { language: info.trim().toLowerCase() });
+        next += lineAt(next).length + 1;
+      }
+      continue;
+    }
+    if (RULE.test(line)) {
+      while ((open.at(-1)?.level ?? 0) >= LEVELS.title) open.pop();
+      continue;
+    }
+    if (columns) {
+      if (!TABLE_RULE.test(line)) add("row", line, start, LEVELS.item, { columns });
+      continue;
+    }
+    if (line.includes("|") && TABLE_RULE.test(lineAt(next).trimEnd())) {
+      columns = cellsOf(line).map(({ text }) => fieldOf(text.trim().slice(0, HEAD))?.field);
+      continue;
+    }
+
+    const marker = MARKER.exec(line);
+    const { indent = "", hashes, bullet, quote } = marker?.groups ?? {};
+    const text = line.slice(marker?.[0].length);
+    const at = start + line.length - text.length;
+    const head = text.slice(0, HEAD);
+    const depth = Math.min(MAX_INDENT, indent.slice(0, MAX_INDENT).replaceAll("\t", "    ").length);
+    const field = fieldOf(head);
+    const label = field && field.field !== "title" ? undefined : labelOf(head);
+    const inside = open.at(-1)?.kind !== "heading";
+    const underline = /^(?:={3,}|-{3,})\s*$/.exec(lineAt(next))?.[0];
+
+    if (hashes) add("heading", text, at, hashes.length, { label, field: field?.value ? field : undefined });
+    else if (bullet) add("item", text, at, LEVELS.item + depth, { label, field });
+    else if (quote && !label && !field) add("quote", text, at, LEVELS.leaf);
+    else if (depth > 0 && inside)
+      add(field ? "paragraph" : "text", text, at, LEVELS.item + depth + (field ? 0 : LEVELS.leaf), { field });
+    else if (underline && wasAfterBlank && !field && head.length < 60) {
+      add("heading", text, at, underline.startsWith("=") ? 1 : 2, { label });
+      next += lineAt(next).length + 1;
+    } else if (label && isSectionLabel(head, label.rest)) add("heading", text, at, LEVELS.label, { label });
+    else if (field) {
+      const under = !wasAfterBlank && open.findLast((block) => !block.field);
+      add("paragraph", text, at, under && under.kind !== "heading" ? under.level + 1 : LEVELS.paragraph, {
+        field,
+        label,
+      });
+    } else if (BOLD_LINE.test(head)) add("heading", text, at, LEVELS.title, { label });
+    else if (inside && !wasAfterBlank && !label && !LEADS_WITH_PLACE.test(head)) add("text", text, at, LEVELS.leaf);
+    else add("paragraph", text, at, LEVELS.paragraph, { label });
+  }
+  return blocks;
+}
+
+function wrapsReport(info: string, inside: string, blocksBefore: number): boolean {
+  if (/^(?:markdown|md)$/i.test(info)) return blocksBefore <= 2;
+  return (
+    /^(?:json|ya?ml)$/i.test(info) &&
+    /\b(?:severity|priority)"?:/.test(inside) &&
+    /\b(?:file|path|location)\w{0,5}"?:/.test(inside)
+  );
+}
+
+function closes(line: string, fence: string): boolean {
+  const mark = line.replace(/^[\s>]+/, "").trimEnd();
+  return mark.startsWith(fence) && /^(?:`+|~+)$/.test(mark);
+}
+
+/** `Critical:` alone on a line heads a section, but `Suggestion:` and `Issue:` introduce a part of one finding. */
+function isSectionLabel(head: string, rest: string): boolean {
+  return /^(?:\([^()]*\))?:?$/.test(rest) && !/^(?:suggestion|issue|problem|建议|问题)[:：]$/i.test(bare(head));
+}
+
+/** A row's cells, with their offsets in it. */
+export function cellsOf(row: string): { text: string; start: number }[] {
+  let start = 0;
+  const cells = row.split(/(?<!\\)\|/, 64).map((text) => {
+    const cell = { text, start };
+    start += text.length + 1;
+    return cell;
+  });
+  return cells[0]?.text.trim() === "" ? cells.slice(1) : cells;
+}

@@ -1,0 +1,158 @@
+import type { Severity } from "../protocol/api.ts";
+
+/** What a heading or label says of the text under it. `fault` names no severity; `listing` is one only in a review. */
+export type Verdict = Severity | "fault" | "listing" | "harmless";
+export type Field = "severity" | "place" | "line" | "title" | "code" | "remedy" | "status" | "other";
+
+const CRITICAL = String.raw`critical|crit|blockers?|blocking|(?:very )?high|highest|severe|fatal|urgent|showstoppers?|must[ -]fix|must be fixed|required(?: changes| fixes)?|p[01]|sev ?[01]|严重|嚴重|致命|阻塞|阻断|高危?|必须修[复改]|重大|クリティカル|심각|치명적|cr[ií]tic[oa]s?|critiques?|kritische?|критич[а-я]{0,6}`;
+const WARNING = String.raw`warnings?|warn|medium|med|moderate|major|important|caution|should[ -]fix|should be fixed|p2|sev ?2|警告|中[危等]?|重要|一般|경고|advertencias?|avisos?|avertissements?|warnung(?:en)?|предупрежден[а-я]{0,3}`;
+const SUGGESTION = String.raw`suggestions?|suggested improvements|consider|minor|low|lowest|nits?|nitpicks?|trivial|optional|info|informational|hints?|non[ -]?block(?:ing|ers?)|non[ -]?critical|nice[ -]to[ -]haves?|could[ -]fix|improvements?|p[345]|sev ?[34]|建[议議]|优化|改进|低危?|轻微|次要|提示|提案|軽微|제안|sugerencias?|sugest(?:ão|ões)|vorschl[aä]ge?|предложен[а-я]{0,3}`;
+const LEVEL = `(?:(?<suggestion>${SUGGESTION})|(?<critical>${CRITICAL})|(?<warning>${WARNING}))`;
+const FAULTS = String.raw`issues?|problems?|bugs?|defects?|concerns?|vulnerabilit(?:y|ies)|errors?|flaws?|问题|問題点?|缺陷|문제`;
+const FILLER = String.raw`${FAULTS}|findings?|severity|priority|risks?|impact|level|items?|comments?|fix(?:es)?|found|identified|for improvements?|before merg(?:e|ing)|优先级|风险|级别?|项|建[议議]|な|的`;
+const TOPIC = String.raw`security|performance|correctness|style|design|logic|code|quality|potential|possible|remaining|new|other|open|key|additional|top`;
+const SEPARATOR = String.raw`(?:$|[:：|\]】)）·•/—–(（[]|,(?=[^([]{0,30}[)\]])|[-.] |\.$)`;
+
+const LEVEL_LABEL = new RegExp(
+  String.raw`^[[(【（]?(?:(?:${TOPIC}|${FAULTS}|severity|priority|risk)(?: #?\d{1,3})?[ :/,(（[-]{1,3})?${LEVEL}(?:[ -]?(?:(?:${TOPIC}) ){0,2}(?:${FILLER})){0,3}(?:[ -]?#?\d{1,3})? ?(?:${SEPARATOR}|(?:&|and) ${unnamed(LEVEL)})`,
+  "i",
+);
+/** `HIGH total is wrong` and `P1 total is wrong` need no separator. */
+const SHOUTED = /^(?:CRITICAL|BLOCKER|HIGH|MAJOR|MEDIUM|WARNING|MINOR|LOW|NIT|SUGGESTION|P[0-5])(?= )/;
+const LEVEL_TAG = new RegExp(
+  String.raw`(?:[[(【（]|[—–|] ?| - |\d[:,] |(?:severity|priority)[:=] ?)(?:severity:? |priority:? )?${LEVEL}(?: (?:severity|priority|risk))? ?(?:$|[\])】）:|—–,;]|- |\.(?: |$))`,
+  "i",
+);
+const LEVEL_VALUE = new RegExp(String.raw`^[[("]?(?:${LEVEL}|(?<error>error))(?![a-z])`, "i");
+const ERROR_LABEL = /^\[?errors?(?:\]|:| ?$)|[\d)]: error\b/i;
+const FAULT_LABEL = new RegExp(
+  String.raw`^\[?(?:(?:${TOPIC}) ){0,2}(?:${FAULTS})(?: (?:found|identified|to fix))?(?: #?\d{1,3})? ?${SEPARATOR}`,
+  "i",
+);
+const LISTING_LABEL = new RegExp(
+  String.raw`^(?:(?:${TOPIC}|review|detailed) ){0,2}(?:findings?|comments|发现)(?: #?\d{1,3})? ?${SEPARATOR}`,
+  "i",
+);
+const HARMLESS_LABEL = new RegExp(
+  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|overview|scope|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
+  "i",
+);
+const NOTHING = new RegExp(
+  String.raw`^\(?(?:(?:none|nothing|n/a|0|无|暂无|没有|なし|없음)(?: (?:found|identified|noted|so far|here))? ?(?:$|[.。,，;:()—–]|- )|(?:none|nothing) (?:found |identified |noted )?(?:in|to|critical|blocking|major)\b|(?:(?:i )?found |there (?:are|were) )?no (?:\w{1,14} ){0,2}(?:${FAULTS}|findings?|blockers?|warnings?|suggestions?|changes? (?:needed|required))(?: (?:were |was )?(?:found|identified|noted|detected))?(?: ?[.,;:(—–]| ?$| (?:in|with|here|at)\b| - )|未发现|没有发现)`,
+  "i",
+);
+const PRAISE =
+  /^(?:(?:good|nice|great|excellent|clean)(?: (?:use|job|work|catch|call|handling|separation)\b|[,!])|well[ -](?:done|handled|structured|tested)|(?:this |it )?(?:looks|is) (?:good|fine|correct|right|ok)\b|correctly |lgtm|(?:is |now |already |has been ){0,2}(?:fixed|resolved)(?:$|[.,;:]| now| by | in ))/i;
+const OBJECTION = /\b(?:but|however|though|although|except|consider|should|could)\b|但/i;
+
+const FIELDS: [Field, string][] = [
+  ["severity", "severity(?: level)?|priority|level|risk level|严重程度|严重性|级别|等级|优先级|重要度|深刻度|심각도"],
+  [
+    "place",
+    String.raw`files?(?:\(s\))?|file[ _]?(?:path|name)|path|locations?|where|file ?[:/&] ?lines?|文件|位置|ファイル|場所|파일`,
+  ],
+  [
+    "line",
+    String.raw`lines?(?:\(s\))?|line[ _]?(?:numbers?|range|no\.?|#)|start[ _]?line|line[ _]start|range|ln|行号?|行数`,
+  ],
+  ["title", "title|issue|problem|description|message|finding|what|comment|details?|问题|描述|問題|内容"],
+  ["code", "(?:current |offending |problematic |vulnerable )?code|snippet|quote|evidence|current|before|代码"],
+  [
+    "remedy",
+    "(?:suggested |proposed |recommended )?(?:fix|change)|how to fix|recommendation|remediation|solution|after|修复(?:建议|方案)?",
+  ],
+  ["status", "status|状态"],
+  [
+    "other",
+    "impact|why(?: it matters)?|reason|category|type|confidence|explanation|risk|cwe|id|see also|related|影响|原因",
+  ],
+];
+const FIELD_NAME = new RegExp(`^"?(?:${FIELDS.map(([, names]) => `(${names})`).join("|")})"? ?(?:[:：] ?|$)`, "i");
+
+const PICTURES = /[\u2190-\u21ff\u2300-\u2bff\ud800-\udfff\ufe0f\u200d]|:[a-z_]{3,20}_circle:|:warning:/g;
+const NUMBERING =
+  /^(?:\[[ x]\] |\[?F-[a-z0-9]{4}\]?:? |#?\d{1,3}(?:\.\d{1,3})?(?:[.):] |、| )|\[?[A-OQ-Z]{1,3}-?\d{1,3}[\].):]{1,2} |[一二三四五六七八九十]、){1,3}/;
+
+function unnamed(pattern: string): string {
+  return pattern.replaceAll(/\?<\w+>/g, "?:");
+}
+
+/** A line without its emphasis, pictures and numbering. */
+export function bare(line: string): string {
+  return line
+    .replace(/[*`]|\b__?|__?\b|<\/?[a-z]{1,8}>/g, "")
+    .replace(PICTURES, "")
+    .replace(/\s+/g, " ")
+    .trim()
+    .replace(NUMBERING, "");
+}
+
+function levelOf(match: RegExpExecArray | null): Severity | undefined {
+  const groups = match?.groups;
+  if (!groups) return undefined;
+  if (groups.suggestion) return "suggestion";
+  return groups.warning ? "warning" : "critical";
+}
+
+function pictured(line: string): Verdict | undefined {
+  const start = line.slice(0, 12);
+  if (/[✅✔✓👍]/u.test(start)) return "harmless";
+  if (/[🔴🚨⛔🛑]/u.test(start)) return "critical";
+  if (/[🟠🟡⚠]/u.test(start)) return "warning";
+  if (/[🔵💡]/u.test(start)) return "suggestion";
+  return start.includes("❌") ? "fault" : undefined;
+}
+
+/** Emphasis sets a label off as well as a separator does. */
+function boldLabel(line: string): RegExpExecArray | null {
+  const bold = /^[^\p{L}*]{0,6}\*\*([^*]{1,30})\*\* /u.exec(line)?.[1];
+  return bold ? LEVEL_LABEL.exec(bare(bold)) : null;
+}
+
+/** The value of a severity field or column. */
+export function severityValue(value: string): Verdict | undefined {
+  const words = bare(value);
+  if (HARMLESS_LABEL.test(words) || NOTHING.test(words)) return "harmless";
+  return levelOf(LEVEL_VALUE.exec(words)) ?? pictured(value);
+}
+
+/** What the start of a line says of itself, and the rest of its bare text. */
+export function labelOf(line: string): { verdict: Verdict; rest: string } | undefined {
+  const words = bare(line);
+  const after = (match: RegExpExecArray): string => {
+    const label = match[0].replace(/[(（[]$/, "");
+    return words.slice(label.length).replace(/^[ :：—–-]+/, "");
+  };
+  const picture = pictured(line);
+  const harmless = HARMLESS_LABEL.exec(words);
+  if (harmless) return { verdict: "harmless", rest: after(harmless) };
+  const label = LEVEL_LABEL.exec(words) ?? LEVEL_VALUE.exec(SHOUTED.exec(words)?.[0] ?? "") ?? boldLabel(line);
+  const level = levelOf(label);
+  if (label && level) return { verdict: picture === "harmless" ? picture : level, rest: after(label) };
+  const fault = FAULT_LABEL.exec(words);
+  const listing = LISTING_LABEL.exec(words);
+  const verdict =
+    (picture === "harmless" && picture) ||
+    levelOf(LEVEL_TAG.exec(words)) ||
+    (ERROR_LABEL.test(words) && "critical") ||
+    picture ||
+    (fault && "fault") ||
+    (listing && "listing");
+  const named = fault ?? listing;
+  return verdict ? { verdict, rest: named ? after(named) : words } : undefined;
+}
+
+/** Whether bare text says that there is nothing wrong. */
+export function findsNoFault(words: string): boolean {
+  return (NOTHING.test(words) || PRAISE.test(words)) && !OBJECTION.test(words);
+}
+
+/** The field that a `Name: value` line, or a table's column, holds. */
+export function fieldOf(line: string): { field: Field; value: string } | undefined {
+  const plain = line
+    .replace(/\*\*?|__/g, (mark, at: number) => (at < 40 ? "" : mark))
+    .replace(/^[^\p{L}"`[]{1,4}/u, "");
+  const match = FIELD_NAME.exec(plain);
+  const field = match && FIELDS[match.findIndex((name, index) => index > 0 && name !== undefined) - 1]?.[0];
+  return match && field ? { field, value: plain.slice(match[0].length) } : undefined;
+}
