@@ -16,7 +16,7 @@ import { guardTools } from "./tools.ts";
 import { guardWrites } from "./writes.ts";
 
 /** The pi extension that makes a plain RPC process serve one run for the host. */
-export default function bridgeExtension(pi: ExtensionAPI): void {
+function bridgeExtension(pi: ExtensionAPI): void {
   // It has done its job of starting the editor's binary as Node, and would break Electron apps in the agent's shell.
   delete process.env.ELECTRON_RUN_AS_NODE;
 
@@ -79,3 +79,6 @@ export default function bridgeExtension(pi: ExtensionAPI): void {
     if (marker && bridge.phase !== "spare" && bridge.binding?.canWrite) await sweepStrays(marker);
   });
 }
+
+// pi loads a CommonJS file without compiling it, and takes the whole module as the factory.
+export = bridgeExtension;

@@ -23,6 +23,9 @@ export async function takeInventory(bridge: Bridge, ctx: ExtensionContext, settl
     tools: pi.getAllTools().flatMap(({ name, exposure }) => (usable(name) && exposure !== "hidden" ? [name] : [])),
     defaultTools: pi.getActiveTools().filter(usable),
     skills: pi.getCommands().flatMap(({ source, name }) => (source === "skill" ? [name.replace(/^skill:/, "")] : [])),
+    prompts: pi
+      .getCommands()
+      .flatMap(({ source, name, sourceInfo }) => (source === "prompt" ? [{ name, file: sourceInfo.path }] : [])),
     projectTrusted: ctx.isProjectTrusted(),
   };
 }

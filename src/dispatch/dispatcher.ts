@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import type { DispatchResult } from "../protocol/api.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import type { DispatchPlan, Step } from "../protocol/run-events.ts";
+import { TASK_ALIAS } from "../protocol/tools.ts";
 import { headline } from "../run/format.ts";
 import { findRun, runsOf } from "../run/select.ts";
 import type { DispatchState, RunState } from "../run/state.ts";
@@ -14,7 +15,6 @@ import { Job, newId, type Scope } from "./job.ts";
 import type { Ports } from "./ports.ts";
 import { checkSize, parseRequest } from "./request.ts";
 import { Runner } from "./runner.ts";
-import { TASK_ALIAS } from "./toolset.ts";
 import { warm } from "./warm.ts";
 
 const GO_ON = "Continue from where you stopped, and finish the task. You have your tools and a fresh budget.";
@@ -70,7 +70,7 @@ export function createDispatcher(ports: Ports): Dispatcher & { close(): Promise<
   }
 
   async function stored(dispatchId: string): Promise<DispatchState> {
-    const dispatch = store.get(dispatchId) ?? (await ports.load(dispatchId));
+    const dispatch = await ports.load(dispatchId);
     if (!dispatch) throw new SubagentError("invalid", "That run is no longer stored.");
     return dispatch;
   }

@@ -8,13 +8,13 @@ import type { Binding, Inventory } from "../protocol/bridge.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { EDITOR_PROVIDER, type ModelInfo, modelName } from "../protocol/models.ts";
 import type { Step } from "../protocol/run-events.ts";
-import { READING_TOOLS, TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
+import { READING_TOOLS, TASK_ALIAS, TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
 import { unlessAborted } from "./abort.ts";
 import type { Admitted } from "./admit.ts";
 import type { Cap } from "./budget.ts";
 import type { HostTool, Ports } from "./ports.ts";
 import { describeCallable, dispatchParameters, taskToolDescription } from "./task-tool.ts";
-import { coordinatorTools, missingToolsError, resolveTools, TASK_ALIAS, type Toolset } from "./toolset.ts";
+import { coordinatorTools, missingToolsError, resolveTools, type Toolset } from "./toolset.ts";
 
 /** All that one run needs, fixed before any run of its dispatch starts. */
 export interface RunSpec {

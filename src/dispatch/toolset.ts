@@ -3,11 +3,9 @@ import { nearest } from "../agents/lookup.ts";
 import { canDelegate, isDenied } from "../policy/abilities.ts";
 import type { Inventory } from "../protocol/bridge.ts";
 import { SubagentError } from "../protocol/errors.ts";
-import { matchesTool, TASK_TOOL } from "../protocol/tools.ts";
+import { matchesTool, TASK_ALIAS, TASK_TOOL } from "../protocol/tools.ts";
 import type { HostTool, Ports } from "./ports.ts";
 
-/** pi's prompt templates know the task tool by this name, so a coordinator that runs one answers to it too. */
-export const TASK_ALIAS = "subagent";
 const CREATE_TOOL = "create_subagent";
 
 export interface Toolset {

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 
 /** A piece of a file, as it is added to a task: where it is, and its text, unsaved edits included. */
-export function describeSelection(document: vscode.TextDocument, range: vscode.Range): string {
+export function describeSelection(document: vscode.TextDocument, range: vscode.Range, label = "Selected in"): string {
   const path = document.isUntitled ? document.fileName : document.uri.fsPath;
   const shown =
     (vscode.workspace.workspaceFolders?.length ?? 0) > 1 ? path : vscode.workspace.asRelativePath(path, false);
@@ -13,5 +13,5 @@ export function describeSelection(document: vscode.TextDocument, range: vscode.R
   const text = document.getText(range).replace(/\r?\n$/, "");
   const longest = text.match(/`{3,}/g)?.reduce((most, run) => Math.max(most, run.length), 0) ?? 2;
   const fence = "`".repeat(longest + 1);
-  return `Selected in ${shown}:${lines}\n${fence}${document.languageId}\n${text}\n${fence}`;
+  return `${label} ${shown}:${lines}\n${fence}${document.languageId}\n${text}\n${fence}`;
 }

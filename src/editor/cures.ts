@@ -4,17 +4,14 @@ import { type Cure, messageOf, SubagentError } from "../protocol/errors.ts";
 import { cureLabel } from "../run/format.ts";
 import { inert } from "./inert.ts";
 import { saveAgentModels, selectDefaultModel, strandedAgents } from "./models/choices.ts";
-import type { Services } from "./services.ts";
+import type { Remedy, Services } from "./services.ts";
 import type { Choices } from "./trust/decisions.ts";
 import { openAtLine } from "./workspace.ts";
-
-/** Resolves true where trying again may now work. */
-type Remedy = [label: string, apply: () => Promise<boolean>];
 
 type CureParts = Pick<Services, "log" | "catalog" | "settings" | "models"> & { choices: Choices; editor: EditorPort };
 
 /** The one place where an error is shown, and where its next step is carried out. */
-export function createCures(parts: CureParts): Pick<Services, "showError" | "applyCure"> {
+export function createCures(parts: CureParts): Pick<Services, "showError" | "applyCure" | "remedies"> {
   const { log, models, choices, editor } = parts;
 
   async function applyCure(cure: Cure): Promise<boolean> {
@@ -66,6 +63,11 @@ export function createCures(parts: CureParts): Pick<Services, "showError" | "app
     return [[label, () => saveAgentModels(stranded, "inherit").then(() => true)]];
   }
 
+  async function remedies(cure: Cure): Promise<Remedy[]> {
+    const all: Remedy[] = [...(await shortcuts(cure)), [cureLabel(cure), () => applyCure(cure)]];
+    return all.map(([label, apply]) => [label, () => apply().catch(showError)]);
+  }
+
   async function showError(error: unknown): Promise<boolean> {
     const known = error instanceof SubagentError;
     // The user did that themselves.
@@ -83,7 +85,7 @@ export function createCures(parts: CureParts): Pick<Services, "showError" | "app
     );
   }
 
-  return { showError, applyCure: (cure) => applyCure(cure).catch(showError) };
+  return { showError, remedies, applyCure: (cure) => applyCure(cure).catch(showError) };
 }
 
 async function run(command: string, ...args: unknown[]): Promise<boolean> {

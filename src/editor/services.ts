@@ -25,9 +25,14 @@ export interface Services {
   /** Shows an error with its next step. Resolves true if the user cured it, so that trying again may work. */
   showError(error: unknown): Promise<boolean>;
   applyCure(cure: Cure): Promise<boolean>;
+  /** The buttons for a cure: whatever may be quicker, then the cure itself. */
+  remedies(cure: Cure): Promise<Remedy[]>;
   /** Dispatches for the user: shows the panel, and any error with its cure. Undefined if nothing started. */
   launch(request: unknown, options?: DispatchOptions): Promise<DispatchResult | undefined>;
 }
+
+/** `apply` resolves true where trying again may now work. */
+export type Remedy = [label: string, apply: () => Promise<boolean>];
 
 export interface Approvals {
   isApproved(definition: Pick<Definition, "file" | "hash">): boolean;
@@ -44,7 +49,7 @@ export interface Models {
   /** What pi last said of its models, in this window or an earlier one. Starts nothing. */
   remembered(): KnownModels | undefined;
   /** Asks pi, starting it if it must. Rejects in Restricted Mode. */
-  refresh(): Promise<KnownModels>;
+  refresh(): Promise<Inventory>;
   onDidChange: vscode.Event<void>;
   /** Sends one request to a pi model, through a spare. */
   call(request: ModelRequest, stream: ModelStream): Promise<ModelResult>;

@@ -6,7 +6,7 @@ import { expandHome } from "./paths.ts";
 
 const CONTEXT_FILES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
 /** The project's versions of these load only if pi trusts the project. */
-const RESOURCES = ["settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md", "extensions", "skills"];
+const RESOURCES = ["settings.json", "mcp.json", "SYSTEM.md", "APPEND_SYSTEM.md", "extensions", "skills", "prompts"];
 const USER_FILES = ["models.json", "auth.json", "trust.json", ...CONTEXT_FILES];
 /** Installing or updating a pi package changes one of these. */
 const PACKAGE_STATE = [join("npm", "package-lock.json"), "git"];
@@ -41,7 +41,7 @@ export function watchInputs(agentDir: string, cwd: string): () => boolean {
 
 /** The project's own pi resources, which pi skips unless it trusts the folder. */
 export function projectResources(cwd: string): string[] {
-  const names = [...RESOURCES, "prompts", "themes"].map((name) => `.pi/${name}`);
+  const names = [...RESOURCES, "themes"].map((name) => `.pi/${name}`);
   return [...names, ".agents/skills"].filter((name) => stamp(join(cwd, name)) !== "");
 }
 

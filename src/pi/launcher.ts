@@ -75,7 +75,7 @@ async function bootOnce(
   const { execa } = await import("execa");
   signal.throwIfAborted();
   const args = [
-    ["--extension", options.bridge, "--session-dir", options.sessions, "--no-themes", "--no-prompt-templates"],
+    ["--extension", options.bridge, "--session-dir", options.sessions, "--no-themes"],
     key.approve ? ["--approve"] : [],
     key.extensions ? [] : ["--no-extensions"],
     key.session ? ["--session", key.session] : [],

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { CHANNEL } from "../protocol/bridge.ts";
+import { parseJson } from "../protocol/json.ts";
 import { modelName } from "../protocol/models.ts";
 import type { Question, RunEvent, Tally } from "../protocol/run-events.ts";
 import { contentSchema, messageEvents, messageSchema, type PiUsage, shownText, usageSchema } from "./messages.ts";
@@ -77,7 +78,9 @@ type PiRecord = z.infer<typeof recordSchema>;
 
 /** A line that is not a record of ours, such as an extension's stray print, means nothing. */
 export function readRecord(line: string, runId: string): PiEvent[] {
-  const record = recordSchema.safeParse(parseJson(line)).data;
+  // A print with no line end of its own leaves its text in front of the next record.
+  const json = line.startsWith('{"') ? line : line.slice(line.indexOf('{"type":'));
+  const record = recordSchema.safeParse(parseJson(json)).data;
   const shown = (event: RunEvent): PiEvent => ({ type: "transcript", event });
   const notice = (level: "info" | "warning", text: string): PiEvent => shown({ type: "notice", runId, level, text });
   switch (record?.type) {
@@ -126,15 +129,6 @@ export function readRecord(line: string, runId: string): PiEvent[] {
     case "extension_ui_request":
       if (record.method !== "notify" || !record.message) return uiEvents(record);
       return [notice((record.notifyType ?? "info") === "info" ? "info" : "warning", record.message)];
-  }
-}
-
-function parseJson(line: string): unknown {
-  try {
-    // A print with no line end of its own leaves its text in front of the next record.
-    return JSON.parse(line.startsWith('{"') ? line : line.slice(line.indexOf('{"type":')));
-  } catch {
-    return undefined;
   }
 }
 

@@ -17,6 +17,7 @@ export const inventorySchema = z.object({
   tools: z.array(z.string()),
   defaultTools: z.array(z.string()),
   skills: z.array(z.string()),
+  prompts: z.array(z.object({ name: z.string(), file: z.string() })),
   projectTrusted: z.boolean(),
 });
 export type Inventory = z.infer<typeof inventorySchema>;

@@ -3,6 +3,8 @@ export const SHELL_TOOLS: readonly string[] = ["bash", "powershell"];
 /** The only tools known not to write. Any other, such as a pi extension's, is assumed able to. */
 export const READING_TOOLS: readonly string[] = ["read", "grep", "find", "ls", "git", "diagnostics", "symbols"];
 export const TASK_TOOL = "task";
+/** pi's prompt templates know the task tool by this name, so a coordinator that runs one answers to it too. */
+export const TASK_ALIAS = "subagent";
 
 /** Delegation changes nothing by itself: the nested runs answer for their own tools. */
 export function toolCanWrite(name: string): boolean {

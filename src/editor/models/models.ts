@@ -6,7 +6,7 @@ import { spareKey } from "../../dispatch/plan.ts";
 import type { Consent, EditorPort } from "../../dispatch/ports.ts";
 import type { Booted } from "../../pi/launcher.ts";
 import type { Spares } from "../../pi/spares.ts";
-import { inventorySchema } from "../../protocol/bridge.ts";
+import { type Inventory, inventorySchema } from "../../protocol/bridge.ts";
 import { noModelError } from "../../policy/model.ts";
 import { type ModelInfo, modelName } from "../../protocol/models.ts";
 import { formatTokens } from "../../run/format.ts";
@@ -47,7 +47,7 @@ export function createModels({ context, spares, consent, editor }: ModelParts): 
     return spares.consult(key, signal, ask).finally(() => spares.warm({ key }));
   }
 
-  const refresh = (): Promise<KnownModels> => consult(undefined, ({ inventory }) => inventory);
+  const refresh = (): Promise<Inventory> => consult(undefined, ({ inventory }) => inventory);
 
   async function choices(): Promise<(vscode.QuickPickItem & { model: string })[]> {
     const [{ models }, fromEditor] = await Promise.all([refresh(), editor.models()]);
