@@ -93,6 +93,6 @@ function csvCell(cell: Cell): string {
   if (cell === null || typeof cell === "number") return String(cell ?? "");
   const text = typeof cell === "string" ? cell : cell.join(" ");
   // A spreadsheet runs a cell that starts like a formula, and in many locales starts a new cell at a semicolon or tab.
-  const inert = text.replace(/(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'");
+  const inert = text.replace(/(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g, "'");
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }

@@ -3,6 +3,7 @@ import type { RunEvent } from "../protocol/run-events.ts";
 import { isLive } from "../run/select.ts";
 import type { DispatchState } from "../run/state.ts";
 import type { RunStore } from "../run/store.ts";
+import type { WriteObserver } from "./appender.ts";
 import { namesIn, statOf } from "./files.ts";
 import { dispatchesFolder, isDispatchId, outlineFile } from "./layout.ts";
 import { readOutline } from "./outline-reader.ts";
@@ -11,7 +12,6 @@ import { removeDispatch } from "./removal.ts";
 import { replay } from "./replay.ts";
 import { type DispatchSummary, summaryOf } from "./summary.ts";
 import type { WindowInfo } from "./windows.ts";
-import type { WriteObserver } from "./write-policy.ts";
 
 const SUMMARIES_KEPT = 1000;
 
@@ -40,8 +40,13 @@ export class History {
     if (OutlineWriter.stores(event)) (this.#writers.get(dispatchId)?.writer ?? this.#begin(dispatchId)).record(event);
   }
 
-  async flush(): Promise<void> {
-    await Promise.all(Array.from(this.#writers.values(), ({ writer }) => writer.flush()));
+  flush(): void {
+    for (const { writer } of this.#writers.values()) writer.flush();
+  }
+
+  close(): void {
+    this.flush();
+    for (const id of this.#writers.keys()) this.#end(id);
   }
 
   /**
@@ -97,18 +102,15 @@ export class History {
     if (!isDispatchId(id)) return;
     const { storage, store } = this.#options;
     await this.#loads.get(id)?.catch(() => {});
-    await this.#writers.get(id)?.writer.flush();
     const outline = await readOutline(storage, id);
     const state = store.get(id);
     if (state && isLive(state))
       throw new SubagentError("refused", `"${state.title}" is still running. Cancel it first.`);
     if (outline?.liveIn && !this.#writers.has(id)) throw runningElsewhere(outline.state, outline.liveIn);
 
-    const writer = this.#writers.get(id)?.writer;
     this.#end(id);
     store.forget(id);
     this.#summaries.delete(id);
-    await writer?.discard();
     const sessions = state?.runs.flatMap(({ session }) => session ?? []) ?? [];
     await removeDispatch(storage, id, [...sessions, ...(outline?.sessions ?? [])]);
   }
@@ -142,8 +144,10 @@ export class History {
   }
 
   #end(id: string): void {
-    this.#writers.get(id)?.hold.dispose();
+    const open = this.#writers.get(id);
     this.#writers.delete(id);
+    open?.hold.dispose();
+    open?.writer.close();
   }
 
   #remember(id: string, size: number): void {

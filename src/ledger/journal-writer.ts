@@ -1,37 +1,27 @@
-import { closeSync, mkdirSync, openSync, writeSync } from "node:fs";
 import { utimes } from "node:fs/promises";
 import type { RunEvent, Tally } from "../protocol/run-events.ts";
 import { elapsedMs, findRun } from "../run/select.ts";
 import type { DispatchState } from "../run/state.ts";
-import { jsonLine } from "./files.ts";
+import { Appender, type WriteObserver } from "./appender.ts";
 import { JOURNAL_VERSION as v, type JournalRecord } from "./journal-format.ts";
-import { journalFile, journalsFolder } from "./layout.ts";
+import { journalFile } from "./layout.ts";
 import { HEARTBEAT_MS, type WindowInfo } from "./windows.ts";
-import { RETRY_MS, WRITE_DELAY_MS, type WriteObserver } from "./write-policy.ts";
 
-/**
- * Appends this window's figures to its journal. Spend is written before the event's listener returns, in one small
- * write, so that a killed host loses none. What cannot be written is kept and tried again.
- */
+/** Appends this window's figures to its journal. Spend is on disk before the listener of its event returns. */
 export class JournalWriter {
   /** How many records this window has made. */
   count = 0;
-  readonly #storage: string;
+  readonly #file: string;
   readonly #window: WindowInfo;
-  readonly #observe: WriteObserver;
+  readonly #appender: Appender<JournalRecord>;
   /** The working time that is on record, for each started run. */
   readonly #recordedMs = new Map<string, number>();
-  readonly #waiting: JournalRecord[] = [];
-  /** Of the first waiting record. */
-  #bytesWritten = 0;
-  #fd: number | undefined;
-  #timer: NodeJS.Timeout | undefined;
   #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(storage: string, window: WindowInfo, observe: WriteObserver) {
-    this.#storage = storage;
+    this.#file = journalFile(storage, window.id);
     this.#window = window;
-    this.#observe = observe;
+    this.#appender = new Appender(this.#file, observe);
   }
 
   record(event: RunEvent, dispatch: DispatchState): void {
@@ -57,8 +47,7 @@ export class JournalWriter {
       ms: totalMs - (recordedMs ?? totalMs),
       tally: event.type === "spent" ? event.tally : undefined,
     });
-    if (event.type === "started") this.#flushIn(WRITE_DELAY_MS);
-    else this.flush();
+    if (event.type !== "started") this.flush();
   }
 
   recordCall(model: string, tally: Tally): void {
@@ -80,58 +69,33 @@ export class JournalWriter {
   }
 
   unwritten(): readonly JournalRecord[] {
-    return this.#waiting;
+    return this.#appender.unwritten;
   }
 
   flush(): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    try {
-      for (let record = this.#waiting[0]; record; record = this.#waiting[0]) {
-        const line = Buffer.from(jsonLine(record));
-        while (this.#bytesWritten < line.length)
-          this.#bytesWritten += writeSync(this.#open(), line, this.#bytesWritten);
-        this.#waiting.shift();
-        this.#bytesWritten = 0;
-      }
-      this.#observe(this, undefined);
-    } catch (error) {
-      this.#observe(this, error);
-      this.#flushIn(RETRY_MS);
-    }
+    this.#appender.flush(Infinity);
   }
 
   close(): void {
     this.flush();
-    clearTimeout(this.#timer);
     this.setBeating(false);
-    if (this.#fd !== undefined) closeSync(this.#fd);
-    this.#fd = undefined;
+    this.#appender.close();
   }
 
   #introduce(): void {
     if (this.count > 0) return;
-    this.count = this.#waiting.push({ v, type: "window", at: Date.now(), window: this.#window });
-    this.#flushIn(WRITE_DELAY_MS);
+    this.count++;
+    this.#appender.append({ v, type: "window", at: Date.now(), window: this.#window });
   }
 
   #append(record: JournalRecord): void {
     this.#introduce();
-    this.#waiting.push(record);
     this.count++;
-  }
-
-  #flushIn(ms: number): void {
-    this.#timer ??= setTimeout(() => this.flush(), ms).unref();
-  }
-
-  #open(): number {
-    if (this.#fd === undefined) mkdirSync(journalsFolder(this.#storage), { recursive: true });
-    return (this.#fd ??= openSync(journalFile(this.#storage, this.#window.id), "a"));
+    this.#appender.append(record);
   }
 
   #touch(): void {
     const now = new Date();
-    utimes(journalFile(this.#storage, this.#window.id), now, now).catch(() => {});
+    utimes(this.#file, now, now).catch(() => {});
   }
 }

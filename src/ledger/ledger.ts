@@ -5,6 +5,7 @@ import { DEFAULT_FILTER, type Filter, type LedgerView, type Query } from "../pro
 import type { Tally } from "../protocol/run-events.ts";
 import type { RunStore } from "../run/store.ts";
 import { Accounts } from "./accounts.ts";
+import { reportOnce } from "./appender.ts";
 import { type ExportFormat, exportLines } from "./export.ts";
 import { History } from "./history.ts";
 import type { Account } from "./journal-reader.ts";
@@ -13,7 +14,6 @@ import { type Line, selectLines } from "./selection.ts";
 import { summarise, toAgentStats } from "./statistics.ts";
 import { buildView } from "./view.ts";
 import { thisWindow } from "./windows.ts";
-import { reportOnce } from "./write-policy.ts";
 
 /** This long after the figures were last asked for, the digest is brought up to date and their memory is freed. */
 const IDLE_MS = 30_000;
@@ -106,7 +106,7 @@ export function openLedger({ store, workspace, onWriteError, ...options }: Ledge
       subscription.dispose();
       clearTimeout(idleTimer);
       journal.close();
-      await history.flush();
+      history.close();
       await books.digest();
     },
   };

@@ -27,7 +27,7 @@ export async function removeDispatch(storage: string, id: string, sessions: Iter
 }
 
 export async function planClearance(storage: string, store: RunStore, history: History): Promise<Clearance> {
-  await history.flush();
+  history.flush();
   const plan: Clearance = { ids: [], strays: [], bytes: 0, live: 0 };
   const folder = sessionsFolder(storage);
   const unnamed = new Set((await namesIn(folder)).map((name) => join(folder, name)));
