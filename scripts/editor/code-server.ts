@@ -54,7 +54,8 @@ export async function serve(
   const quiet = ["--disable-telemetry", "--disable-update-check", "--disable-proxy", "--ignore-last-opened"];
   const socket = ["--session-socket", join(profile.userData, "ipc.sock")];
   const server = execa(program, [...first, "--bind-addr", "127.0.0.1:0", ...quiet, ...socket, ...args], {
-    env: { ...env, EXTENSIONS_GALLERY: "{}" },
+    // VSCODE_CLI keeps the editor from replacing PATH with a login shell's.
+    env: { ...env, EXTENSIONS_GALLERY: "{}", VSCODE_CLI: "1", VSCODE_IPC_HOOK_CLI: undefined },
     extendEnv: false,
     stdin: "ignore",
     buffer: false,

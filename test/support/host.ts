@@ -35,7 +35,7 @@ export function before(body: Body): void {
   preparations.push(body);
 }
 
-/** The entry point that the editor calls. */
+/** The entry point that the editor calls. @public */
 export async function run(): Promise<void> {
   model = await startScriptedModel();
   home.logIn(model);

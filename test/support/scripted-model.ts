@@ -221,7 +221,7 @@ async function* chunksOf({ thinking, text: content, chunks = [], toolCalls = [] 
   if (thinking) yield { thinking };
   if (content) yield content;
   if (Symbol.asyncIterator in chunks) yield* chunks as AsyncIterable<Exclude<Chunk, Promise<unknown>>>;
-  else for (const chunk of chunks) yield chunk instanceof Promise ? void (await chunk) : chunk;
+  else for (const chunk of chunks) yield chunk instanceof Promise ? chunk.then(() => undefined) : chunk;
   for (const toolCall of toolCalls) yield { toolCall };
 }
 

@@ -1,5 +1,6 @@
 // Installed beside the package. It connects to the test process and runs the functions that `evaluate` sends.
 const { connect } = require("node:net");
+const { runInThisContext } = require("node:vm");
 const vscode = require("vscode");
 
 exports.activate = () => {
@@ -17,7 +18,7 @@ exports.activate = () => {
 
   async function answer({ id, source, argument }) {
     try {
-      send({ id, value: await new Function(`return ${source}`)()(host, argument) });
+      send({ id, value: await runInThisContext(`(${source})`)(host, argument) });
     } catch (error) {
       send({ id, error: error?.stack ?? String(error) });
     }

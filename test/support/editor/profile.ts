@@ -23,6 +23,7 @@ const QUIET_SETTINGS = {
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "never",
   "telemetry.telemetryLevel": "off",
+  "remote.autoForwardPorts": false,
   "update.mode": "none",
   "git.openRepositoryInParentFolders": "never",
   "typescript.disableAutomaticTypeAcquisition": true,

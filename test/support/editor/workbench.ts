@@ -14,9 +14,7 @@ const THEMES = {
   "high-contrast-light": ["High Contrast Light", "hc-light"],
 } as const;
 
-export const SCREENSHOTS = process.env["SUBAGENT_SCREENSHOTS"] ?? join(CACHE, "screenshots");
-
-export type Workbench = Awaited<ReturnType<typeof driveWorkbench>>;
+const SCREENSHOTS = process.env["SUBAGENT_SCREENSHOTS"] ?? join(CACHE, "screenshots");
 
 export async function driveWorkbench(page: Page, nextHost: () => Promise<Evaluate>) {
   page.setDefaultTimeout(60_000);
