@@ -1,7 +1,7 @@
 import matter from "gray-matter";
 import type { FileProblem } from "./definition.ts";
-import { confines, intendedKey, isForeign, keyOf, restricts } from "./keys.ts";
-import { OWN_TOOLS, toPiToolName } from "./tool-names.ts";
+import { confines, intendedKey, isForeign, keyOf, restricts, restrictsTools } from "./keys.ts";
+import { CLOSING, keysBelow, MAX_LINES, swallowedKeys } from "./stray-keys.ts";
 import { attempt, BadValue, type Field } from "./values.ts";
 
 export interface Frontmatter {
@@ -13,7 +13,6 @@ export interface Frontmatter {
   readable: boolean;
 }
 
-const CLOSING = /^(-{3,}|\.{3})\s*$/;
 const KEY_LINE = /^["']?([\p{L}_$][\p{L}\p{N}_$. -]{0,60}?)["']?\s*[:：](.*)$/su;
 /** These start the lines of the example dialogues in descriptions. */
 const DIALOGUE = /^(context|user|assistant|commentary|examples?)$/i;
@@ -31,7 +30,7 @@ export function readFrontmatter(lines: readonly string[]): Frontmatter | undefin
     bodyStart: lines.length,
     readable: false,
   });
-  const language = /^\s*-{3,}\s*(\w*)\s*$/.exec(lines[open] ?? "")?.[1];
+  const language = /^-{3,}\s*(\w*)$/.exec(lines[open]?.trim() ?? "")?.[1];
   if (language === undefined) {
     const attempted = lines.slice(open, open + 10).some((line) => /^(name|description|tools)\s*[:=]/.test(line));
     return attempted ? fail("The frontmatter must come first in the file, between two lines of ---.") : undefined;
@@ -40,6 +39,7 @@ export function readFrontmatter(lines: readonly string[]): Frontmatter | undefin
   const indent = /^\s*/.exec(lines[open] ?? "")?.[0] ?? "";
   const close = lines.findIndex((line, index) => index > open && CLOSING.test(dedent(line, indent)));
   if (close < 0) return fail("The frontmatter is not closed. End it with a line of ---.");
+  if (close - open > MAX_LINES) return fail(`The frontmatter is longer than the limit of ${MAX_LINES} lines.`);
 
   const problems: FileProblem[] = [];
   const fields: Field[] = [];
@@ -69,7 +69,7 @@ function splitFields(block: readonly string[], firstLine: number, problems: File
     const current = fields.at(-1);
     const inDescription = current !== undefined && keyOf(current.key) === "description";
     const start = splitKey(line);
-    if (start && (!inDescription || endsDescription(start.key, inProse))) {
+    if (start && (!inDescription || endsDescription(start, inProse))) {
       fields.push({ key: start.key, value: start.rest, line: firstLine + index, lines: [line] });
       inProse = false;
     } else if (current) {
@@ -82,10 +82,12 @@ function splitFields(block: readonly string[], firstLine: number, problems: File
   return fields;
 }
 
-function endsDescription(key: string, inProse: boolean): boolean {
-  if (keyOf(key)) return true;
+function endsDescription({ key, rest }: { key: string; rest: string }, inProse: boolean): boolean {
+  // As in "Steps: first measure, then tune".
+  const isSentence = inProse && /^[A-Z]/.test(key) && !/^\s*\S+\s*$/.test(rest);
+  if (keyOf(key)) return !isSentence || restrictsTools(keyOf(key));
   if (DIALOGUE.test(key) && key !== "examples") return false;
-  if (restricts(keyOf(intendedKey(key) ?? ""))) return true;
+  if (!isSentence && restricts(keyOf(intendedKey(key) ?? ""))) return true;
   if (key.includes(" ")) return false;
   return !inProse || (/^[a-z]/.test(key) && (isForeign(key) || confines(key)));
 }
@@ -94,10 +96,15 @@ function readValue(field: Field, problems: FileProblem[]): unknown {
   const key = keyOf(field.key);
   const first = String(field.value).trim();
   const rest = field.lines.slice(1);
+  if (!key && !isForeign(field.key) && first.includes(":")) {
+    const meant = intendedKey(`${field.key}${first.split(":", 1)[0]}`);
+    if (restrictsTools(keyOf(meant ?? ""))) throw new BadValue(`unknown key. Did you mean ${meant}?`);
+  }
   if (key === "description" || key === "name") return freeText(field, first, problems);
   const tidy = (line: string): string =>
     line
       .replaceAll(/[\t\u00a0\u3000]/g, " ")
+      .replaceAll(/\p{Cf}/gu, "")
       .replaceAll(/[“”]/g, '"')
       .replaceAll(/[‘’]/g, "'");
   const head = tidy(first);
@@ -153,38 +160,4 @@ function freeText(field: Field, first: string, problems: FileProblem[]): string 
     if (!line.startsWith("#")) value += (/^\s+\S/.test(line) ? " " : "\n") + line.trim();
   }
   return /^(null|~|)$/.test(value.trim()) ? null : value.trim();
-}
-
-/** A restriction that a slip in indentation or punctuation has made part of the value above it. */
-function swallowedKeys(field: Field): FileProblem[] {
-  return field.lines.flatMap((line, offset): FileProblem[] => {
-    const [, key = "", mark = "", rest = ""] = /^[\s*>`"'-]*([\w-]+)[*`"']*\s*([:：=]?)\s*(.*)$/s.exec(line) ?? [];
-    if (offset === 0 || !(restricts(keyOf(key)) || (mark && /^[a-z]/.test(key) && confines(key)))) return [];
-    const isValue = (word: string): boolean =>
-      /^(true|false|none|\d*)$/.test(word) || OWN_TOOLS.includes(toPiToolName(word));
-    if (!(mark && /^[a-z]/.test(key)) && !rest.split(/\W+/).every(isValue)) return [];
-    if (rest === "" && !/^[a-z]/.test(key) && keyOf(key) !== "tools") return [];
-    const message = `${key}: this line is read as part of ${field.key}. Start it with "${key}:", not indented.`;
-    const fix = { from: line, to: `${key}: ${rest}`.trimEnd() };
-    return [{ severity: "error", message, line: field.line + offset, fix }];
-  });
-}
-
-/** A restriction that a stray `---` has left in the body. */
-function keysBelow(lines: readonly string[], bodyStart: number): FileProblem[] {
-  let found: FileProblem | undefined;
-  let onlyKeys = true;
-  for (let index = bodyStart; index < lines.length; index++) {
-    const line = lines[index] ?? "";
-    if (/^(#|```|~~~)/.test(line)) break;
-    if (CLOSING.test(line) && found) return [found];
-    const key = /^([a-z][\w-]*):/.exec(line)?.[1];
-    if (key && restricts(keyOf(key))) {
-      const message = `${key}: this is below the --- that ends the frontmatter, where it has no effect.`;
-      found ??= { severity: "error", message, line: index + 1 };
-      if (onlyKeys) return [found];
-    }
-    onlyKeys &&= key !== undefined || line.trim() === "" || CLOSING.test(line);
-  }
-  return [];
 }

@@ -77,6 +77,10 @@ export function restricts(key: Key | undefined): boolean {
   return key !== undefined && !HARMLESS.includes(key);
 }
 
+export function restrictsTools(key: Key | undefined): boolean {
+  return ["tools", "excludeTools", "readOnly", "permission", "permissionMode"].includes(key ?? "");
+}
+
 export function isForeign(spelling: string): boolean {
   return FOREIGN_KEYS.has(fold(spelling));
 }

@@ -12,7 +12,8 @@ export function nearest(name: string, names: Iterable<string>): string | undefin
 export function misspelt(name: string, names: Iterable<string>): string | undefined {
   const typed = name.toLowerCase();
   const letters = (word: string): string => word.split("").toSorted().join("");
-  return closest(typed, names, (candidate) => (candidate.length > 8 || letters(candidate) === letters(typed) ? 2 : 1));
+  const alike = [...names].filter(({ length }) => Math.abs(length - typed.length) <= 2);
+  return closest(typed, alike, (candidate) => (candidate.length > 8 || letters(candidate) === letters(typed) ? 2 : 1));
 }
 
 function closest(typed: string, names: Iterable<string>, reach: (candidate: string) => number): string | undefined {

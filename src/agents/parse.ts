@@ -10,6 +10,8 @@ import { readWorkflow, type WorkflowContent } from "./workflow-file.ts";
 /** Markdown that lies beside agents, and may show frontmatter as an example. */
 const COMPANION = /^(readme|changelog|license|contributing|agents|claude|index)([._-][a-z-]{2,5})?\.md$/i;
 
+const MAX_PROBLEMS = 100;
+
 export const NO_DESCRIPTION = "A description is required: say what this is for.";
 export const TOO_LARGE = "This file is larger than the limit of 1 MB.";
 
@@ -58,6 +60,7 @@ function complete(
   text: string,
   { source, file }: Origin,
 ): Definition {
+  const firstError = problems.findIndex(({ severity }) => severity === "error");
   return {
     ...content,
     name: content.name ?? stemOf(file),
@@ -65,7 +68,9 @@ function complete(
     source,
     file,
     hash: hashOf(text),
-    runnable: problems.every(({ severity }) => severity !== "error"),
-    problems: problems.toSorted((a, b) => a.line - b.line),
+    runnable: firstError < 0,
+    problems: problems
+      .filter((_, index) => index < MAX_PROBLEMS || index === firstError)
+      .toSorted((a, b) => a.line - b.line),
   };
 }

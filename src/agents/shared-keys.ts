@@ -1,6 +1,7 @@
 import { type Budgets, THINKING_LEVELS, type ThinkingLevel } from "../protocol/api.ts";
 import type { FileProblem } from "./definition.ts";
-import { confines, intendedKey, type Key, keyOf, restricts } from "./keys.ts";
+import { confines, intendedKey, isForeign, type Key, keyOf, restricts } from "./keys.ts";
+import { OWN_TOOLS, toPiToolName } from "./tool-names.ts";
 import {
   asFlag,
   BadValue,
@@ -125,10 +126,19 @@ export function unknownKey(field: Field): FileProblem {
 function isRestriction(key: string, value: unknown): boolean {
   if (/^(allow|can|may|network)([A-Z_-]|$)/.test(key)) return asFlag(value) !== true && value !== null;
   if (/^allow/i.test(key) && confines(key)) return asFlag(value) !== true;
+  // As in `bash: false`, which has slipped out of a map of tools.
+  const said = typeof value === "string" ? value.replace(/\n.*/s, "").toLowerCase() : "";
+  if (said === "deny" || (/^(false|ask)$/.test(said) && namesOwnTool(key.split(" ")))) return true;
   if (isEmpty(value) || (asFlag(value) === false && value !== "0")) return false;
+  if (/tool/i.test(key) && !isForeign(key) && namesOwnTool(value)) return true;
   if (/^(runner|cli|machine)$/i.test(key)) {
     const runner = isMap(value) ? value.type : value;
     return !(typeof runner === "string" && /^(pi|native|local)$/i.test(runner));
   }
   return confines(key);
+}
+
+function namesOwnTool(value: unknown): boolean {
+  const names = isMap(value) ? Object.keys(value) : [value].flat().filter((item) => typeof item === "string");
+  return names.flatMap((name) => name.split(",")).some((name) => OWN_TOOLS.includes(toPiToolName(name.trim())));
 }

@@ -34,6 +34,7 @@ export const TOOL_READERS: Readers<ToolRules> = {
     if (entries.some((entry) => asFlag(entry) === false)) throw new BadValue('"none" cannot stand beside a tool.');
     const wanted = entries.filter((entry) => !/^[!-]\w/.test(entry));
     for (const entry of entries) if (/^[!-]\w/.test(entry)) deny(field, rules, entry.slice(1));
+    if (wanted.length === 0) throw new BadValue("this only takes tools away. Name them in excludeTools.");
     if (wanted.every((entry) => EVERYTHING.test(entry))) return;
     allow(
       rules,
@@ -45,7 +46,6 @@ export const TOOL_READERS: Readers<ToolRules> = {
     if (flag(value)) rules.readOnly = true;
   },
   permissionMode(field, rules) {
-    if (isEmpty(field.value)) return;
     const open = ["default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "danger-full-access"];
     if (!open.includes(choice(field.value, ["plan", "read-only", ...open]))) rules.readOnly = true;
     else rules.problems.push(problemAt(field, "hint", "pi does not ask before it uses a tool."));
@@ -56,7 +56,7 @@ export const TOOL_READERS: Readers<ToolRules> = {
     const granted = Object.keys(map).filter((name) => verdictOf(map[name]) === "allow");
     for (const [name, value] of Object.entries(map)) {
       const verdict = verdictOf(value);
-      if (verdict === "allow" || /^(allow|doom_loop)$/.test(name) || isEmpty(value)) continue;
+      if (verdict === "allow" || /^(allow|doom_loop)$/.test(name) || (name === "ask" && isEmpty(value))) continue;
       const problem = problemAt(field, "error", `${name}: ${UNENFORCEABLE}`, name);
       if (name === "deny") denyAll(field, rules, value);
       else if (name === "ask" || SURFACES.test(name)) rules.problems.push(problem);
@@ -142,7 +142,8 @@ function allowedBy(field: Field, rules: ToolRules, entry: string): string[] {
 }
 
 function suggestTool(field: Field, rules: ToolRules, tool: string, severity: "error" | "warning"): void {
-  if (OWN_TOOLS.includes(tool) || tool.length < 3 || tool.includes("*")) return;
+  // Several pi extensions have a tool named `ask`.
+  if (tool === "ask" || tool.length < 3 || OWN_TOOLS.some((name) => matchesTool(tool, name))) return;
   const meant = misspelt(tool, [...OWN_TOOLS.filter((name) => name.length > 3), "glob"]);
   if (!meant) return;
   const fix = { from: tool, to: toPiToolName(meant) };
@@ -160,7 +161,16 @@ export function narrowCalls(rules: ToolRules, names: readonly string[]): void {
 
 function denyAll(field: Field, rules: ToolRules, value: unknown): void {
   if (isEmpty(value) || asFlag(value) === false) return;
-  for (const entry of list(value)) for (const word of entry.match(WORD) ?? []) deny(field, rules, word);
+  const words = list(list(value).flatMap((entry) => entry.match(WORD) ?? []));
+  for (const [index, word] of words.entries()) {
+    deny(field, rules, word);
+    // A stray space or comma may have cut a name in two.
+    const halves = words.slice(index, index + 2);
+    const joined = misspelt(halves.join(""), OWN_TOOLS);
+    if (joined && halves.length === 2 && !halves.some((half) => OWN_TOOLS.includes(toPiToolName(half)))) {
+      throw new BadValue(`unknown tools ${halves.join(", ")}. Did you mean ${joined}?`);
+    }
+  }
 }
 
 function deny(field: Field, rules: ToolRules, entry: string): void {
@@ -181,7 +191,8 @@ export function applyToolRules(
   mayDelegate: boolean,
 ): { tools?: string[]; excludeTools: string[]; allowSubagents: boolean; problems: FileProblem[] } {
   const denied = new Set(rules.denied);
-  if (denied.has("bash") && !rules.allowed?.includes("powershell")) denied.add("powershell");
+  if (rules.denied.some((pattern) => matchesTool(pattern, "bash")) && !rules.allowed?.includes("powershell"))
+    denied.add("powershell");
   const excludeTools = [...denied];
   const survives = (tool: string): boolean =>
     !isDenied({ excludeTools, readOnly: rules.readOnly, allowSubagents: mayDelegate }, tool) &&

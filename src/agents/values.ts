@@ -71,15 +71,19 @@ export function choice<T extends string>(value: unknown, options: readonly T[]):
   throw new BadValue(`"${given}" is not one of ${options.join(", ")}.`, meant ? { from: given, to: meant } : undefined);
 }
 
+const MAX_NAMES = 1000;
+
 /** A YAML list, or text with commas. Those inside parentheses, as in `Task(a, b)`, do not separate. */
 export function list(value: unknown): string[] {
   if (value === null) return [];
-  return (Array.isArray(value) ? value : [value]).flatMap((item: unknown) => {
+  const names = (Array.isArray(value) ? value : [value]).flatMap((item: unknown) => {
     if (item === null) return [];
     if (typeof item === "object") throw new BadValue("takes a list of names.");
     const parts = text(item).match(/(?:\([^()]*\)|[^,;，、\n])+/g) ?? [];
     return parts.map((part) => part.trim().replace(/^(["'`])(.*)\1$/, "$2")).filter(Boolean);
   });
+  if (names.length > MAX_NAMES) throw new BadValue(`this lists more than the limit of ${MAX_NAMES} names.`);
+  return names;
 }
 
 const NO_LIMIT = /^(none|unlimited|off|false|infinity)$/i;

@@ -23,6 +23,7 @@ interface Section {
   lines: string[];
 }
 
+const MAX_OPTIONS = 50;
 const STEP_KEYS = ["parallel", "pause", "cwd"];
 const PLACEHOLDERS = ["task", "previous", "diff"];
 
@@ -102,7 +103,7 @@ function splitSections(lines: readonly string[], bodyStart: number, problems: Fi
 function splitOptions({ lines, line }: Section): { options: Field[]; taskStart: number } {
   const start = lines.findIndex((written) => written.trim() !== "");
   const options: Field[] = [];
-  for (const written of lines.slice(Math.max(start, 0))) {
+  for (const written of lines.slice(start, start + MAX_OPTIONS)) {
     const { key, rest } = splitKey(written.trim()) ?? {};
     if (key === undefined || rest === undefined || /\{(task|previous|diff)\}/.test(rest)) break;
     const lowerCase = /^[a-z]\S*$/.test(key);

@@ -13,7 +13,6 @@ type Parts = Pick<Services, "context" | "catalog" | "models" | "settings" | "log
 type Shown = FileProblem & { command?: vscode.Command };
 
 const TYPING_PAUSE_MS = 150;
-const MAX_SHOWN = 200;
 const SEVERITIES = {
   error: vscode.DiagnosticSeverity.Error,
   warning: vscode.DiagnosticSeverity.Warning,
@@ -86,7 +85,7 @@ async function problemsIn(parts: Parts, document: vscode.TextDocument): Promise<
     ...(duplicate ? [{ ...duplicate, line: definition.nameLine ?? 1 }] : []),
     ...unknownAgents(definition, listing.agents),
     ...unreachableModels(parts, definition, document),
-  ].slice(0, MAX_SHOWN);
+  ];
 }
 
 function unknownAgents(definition: Definition, agents: readonly Definition[]): Shown[] {
