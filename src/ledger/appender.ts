@@ -1,5 +1,7 @@
 import { closeSync, fstatSync, mkdirSync, openSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
+import type { RunEvent } from "../protocol/run-events.ts";
+import { totalTokens } from "../run/tally.ts";
 import { jsonLine } from "./files.ts";
 
 /** Records wait this long, so that no write stands between a dispatch and its first model request. */
@@ -7,6 +9,11 @@ const DELAY_MS = 50;
 const RETRY_MS = 5000;
 /** Past this much, as with long tasks, the rest is left to a later turn of the event loop. */
 const BYTES_AT_ONCE = 1024 * 1024;
+
+/** Whether an event must be on disk before its listener returns. None comes before a run's first request. */
+export function isUrgent(event: RunEvent): boolean {
+  return event.type === "ended" || (event.type === "spent" && totalTokens(event.tally) + event.tally.cost > 0);
+}
 
 /** Told after each attempt to write: the error, or undefined if it went well. */
 export type WriteObserver = (appender: object, error: unknown) => void;

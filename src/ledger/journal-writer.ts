@@ -2,7 +2,7 @@ import { utimes } from "node:fs/promises";
 import type { RunEvent, Tally } from "../protocol/run-events.ts";
 import { elapsedMs, findRun } from "../run/select.ts";
 import type { DispatchState } from "../run/state.ts";
-import { Appender, type WriteObserver } from "./appender.ts";
+import { Appender, isUrgent, type WriteObserver } from "./appender.ts";
 import { JOURNAL_VERSION as v, type JournalRecord } from "./journal-format.ts";
 import { journalFile } from "./layout.ts";
 import { HEARTBEAT_MS, type WindowInfo } from "./windows.ts";
@@ -47,7 +47,7 @@ export class JournalWriter {
       ms: totalMs - (recordedMs ?? totalMs),
       tally: event.type === "spent" ? event.tally : undefined,
     });
-    if (event.type !== "started") this.flush();
+    if (isUrgent(event)) this.flush();
   }
 
   recordCall(model: string, tally: Tally): void {

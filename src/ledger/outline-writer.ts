@@ -1,5 +1,5 @@
 import type { RunEvent } from "../protocol/run-events.ts";
-import { Appender, type WriteObserver } from "./appender.ts";
+import { Appender, isUrgent, type WriteObserver } from "./appender.ts";
 import { outlineFile } from "./layout.ts";
 import { OUTLINE_VERSION as v, type OutlineRecord, storedPath } from "./outline-format.ts";
 import type { WindowInfo } from "./windows.ts";
@@ -67,11 +67,7 @@ export class OutlineWriter {
       case "ended":
         if (run) this.#append([...run.outputs.values(), ...run.deltas], run);
         this.#runs.delete(event.runId);
-        this.#append([event]);
-        return this.#appender.flush();
-      case "spent":
-        this.#append([event]);
-        return this.#appender.flush();
+        return this.#append([event]);
       default:
         return this.#append([event]);
     }
@@ -96,6 +92,7 @@ export class OutlineWriter {
 
   #append(events: readonly RunEvent[], run?: Progress): void {
     for (const event of events) this.#appender.append({ v, type: "event", event, after: run?.messages });
+    if (events.some(isUrgent)) this.#appender.flush();
   }
 }
 
