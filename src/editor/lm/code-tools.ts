@@ -1,9 +1,11 @@
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { relative, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import * as z from "zod";
 import { unlessAborted } from "../../dispatch/abort.ts";
+import { contains } from "../../dispatch/folders.ts";
 import type { HostTool } from "../../dispatch/ports.ts";
+import { toolPath } from "../../pi/paths.ts";
 import { headline } from "../../run/format.ts";
 
 const MAX_LINES = 100;
@@ -26,11 +28,11 @@ export const diagnosticsTool: HostTool = {
   description: "The editor's current errors and warnings, for a file, a folder or everything.",
   parameters: { type: "object", properties: { path: { type: "string" } } },
   async execute(args, { run, signal }) {
-    const target = resolve(run.cwd, parse(diagnosticsSchema, args).path ?? "");
+    const target = toolPath(parse(diagnosticsSchema, args).path ?? "", run.cwd);
     if (!(await isFolder(target))) await haveChecked(vscode.Uri.file(target), signal);
     const problems = vscode.languages
       .getDiagnostics()
-      .filter(([uri]) => uri.scheme === "file" && within(target, uri.fsPath) !== undefined)
+      .filter(([uri]) => uri.scheme === "file" && contains(target, uri.fsPath))
       .flatMap(([uri, diagnostics]) => diagnostics.map((diagnostic) => ({ uri, diagnostic })))
       .filter(({ diagnostic }) => diagnostic.severity <= vscode.DiagnosticSeverity.Warning)
       .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity);
@@ -57,7 +59,7 @@ export const symbolsTool: HostTool = {
   },
   async execute(args, { run, signal }) {
     const { action, path, symbol, line } = parse(symbolsSchema, args);
-    const file = resolve(run.cwd, path);
+    const file = toolPath(path, run.cwd);
     if (await isFolder(file)) throw new Error(`${path} is a folder. Give a file in which ${symbol} appears.`);
     const document = await vscode.workspace.openTextDocument(file);
     const positions = occurrences(document, symbol, line || 1);
@@ -130,11 +132,6 @@ async function listed<T>(items: T[], describe: (item: T) => string | Promise<str
   return [...lines, ...(items.length > MAX_LINES ? [`[${items.length - MAX_LINES} more]`] : [])].join("\n");
 }
 
-function place(cwd: string, uri: vscode.Uri, range: vscode.Range): string {
-  return `${within(cwd, uri.fsPath)?.replaceAll(sep, "/") ?? uri.fsPath}:${range.start.line + 1}`;
-}
-
-function within(folder: string, path: string): string | undefined {
-  const inside = relative(folder, path);
-  return isAbsolute(inside) || inside.split(sep)[0] === ".." ? undefined : inside;
+function place(cwd: string, { fsPath }: vscode.Uri, range: vscode.Range): string {
+  return `${contains(cwd, fsPath) ? relative(cwd, fsPath).replaceAll(sep, "/") : fsPath}:${range.start.line + 1}`;
 }

@@ -1,5 +1,7 @@
+import { CREATE_TOOL } from "../../agents/creation.ts";
+
 /** The vendor under which the editor sees pi's models. */
 export const PI_VENDOR = "pi";
 export const RUN_TOOL = "run_subagents";
 /** Delegation and authoring reach a child only through the dispatcher's own gates. */
-export const OWN_TOOLS: readonly string[] = [RUN_TOOL, "create_subagent"];
+export const GATED_TOOLS: readonly string[] = [RUN_TOOL, CREATE_TOOL];

@@ -1,0 +1,82 @@
+import type { Definition } from "../../agents/definition.ts";
+import { nearest } from "../../agents/lookup.ts";
+import { winners } from "../../dispatch/lookup.ts";
+import { describeAbilities, describeTools } from "../../policy/abilities.ts";
+import type { AgentStats, Source } from "../../protocol/api.ts";
+import { formatDollars, formatDuration, formatTokens, headline } from "../../run/format.ts";
+import type { Services } from "../services.ts";
+import { workspaceFolders } from "../workspace.ts";
+import { literal } from "./markdown.ts";
+import type { Reply } from "./reply.ts";
+import { mistake } from "./steps.ts";
+
+const SOURCES: Record<Source, string> = { project: "project", user: "yours", builtin: "built-in" };
+
+/** What each name stands for, as the dispatcher finds it: the first folder that has a name decides it. */
+export async function definitions({ catalog }: Pick<Services, "catalog">): Promise<Definition[]> {
+  const folders = workspaceFolders();
+  const listings = await Promise.all((folders.length > 0 ? folders : [undefined]).map((each) => catalog.list(each)));
+  const all = listings.flatMap(({ agents, workflows }) => [...winners(agents), ...winners(workflows)]);
+  const firsts = [...Map.groupBy(all, ({ kind, name }) => `${kind} ${name}`).values()].flatMap(
+    ([first]) => first ?? [],
+  );
+  return firsts.sort((a, b) => a.name.localeCompare(b.name));
+}
+
+export function named<T extends { name: string }>(all: readonly T[], name: string, what: string): [T, ...T[]] {
+  const [first, ...others] = all.filter((each) => each.name.normalize() === name.normalize());
+  if (first) return [first, ...others];
+  const near = nearest(
+    name,
+    all.map((each) => each.name),
+  );
+  throw mistake(`There is no ${what} named "${name}".${near ? ` Did you mean ${near}?` : ""}`);
+}
+
+export function listDefinitions(all: readonly Definition[], reply: Reply): void {
+  for (const [kind, heading] of Object.entries({ agent: "Agents", workflow: "Workflows" })) {
+    const lines = all
+      .filter((each) => each.kind === kind)
+      .map((each) => `- ${title(each)}: ${literal(headline(obstacle(each) ?? each.description, 160))}`);
+    if (lines.length > 0) reply.paragraph([`### ${heading}`, ...lines].join("\n"));
+  }
+}
+
+export function showDefinition(definition: Definition, reply: Reply): void {
+  reply.write(`${title(definition)} `);
+  reply.anchor({ files: [definition.file] });
+  reply.paragraph(`\n\n${literal(headline(definition.description, 2000))}`);
+  const facts =
+    definition.kind === "agent"
+      ? [`Tools: ${describeTools(definition)}`, `Model: ${definition.model ?? "inherited"}`]
+      : definition.steps.map(({ agent, task }) => `${agent}: ${headline(task)}`);
+  const problems = definition.problems.map(({ severity, line, message }) => `Line ${line}, ${severity}: ${message}`);
+  reply.paragraph([...facts, ...problems].map((fact) => `- ${literal(fact)}`).join("\n"));
+}
+
+function title(definition: Definition): string {
+  const what =
+    definition.kind === "agent"
+      ? describeAbilities(definition)
+      : definition.steps.map(({ agent }) => agent).join(" → ");
+  const facts = [SOURCES[definition.source], definition.runnable ? what : "cannot run"];
+  return `**${literal(definition.name)}** (${literal(facts.join(" · "))})`;
+}
+
+function obstacle({ runnable, problems }: Definition): string | undefined {
+  return runnable ? undefined : (problems.find(({ severity }) => severity === "error") ?? problems[0])?.message;
+}
+
+export function statsTable(agents: readonly AgentStats[]): string {
+  if (agents.length === 0) return "No agent has run in this workspace since the last reset.";
+  const rows = agents.map(({ agent, runs, ok, failed, budgetStops, usage, averageMs }) => [
+    agent,
+    ...[runs, ok, failed, budgetStops].map(String),
+    formatTokens(usage.input + usage.output + usage.cacheRead + usage.cacheWrite),
+    usage.cost === null ? "unknown" : formatDollars(usage.cost),
+    formatDuration(averageMs),
+  ]);
+  const heading = ["Agent", "Runs", "Done", "Failed", "Budget stops", "Tokens", "Cost", "Average"];
+  const rule = heading.map((_name, index) => (index === 0 ? "---" : "---:"));
+  return [heading, rule, ...rows.map((row) => row.map(literal))].map((row) => `| ${row.join(" | ")} |`).join("\n");
+}
