@@ -19,7 +19,7 @@ function meantAsKey(line: string): { key: string; value: string } | undefined {
     const written = /[:：=]/.test(mark) && /^[a-z]\S*$/.test(label);
     // A word alone on an indented line is only wrapped prose.
     const valued = /\w/.test(value) ? value.split(/\W+/, 20).every(isValueWord) : !/^\s/.test(line) && value === "";
-    if (!written && !valued) continue;
+    if (!written && (!valued || (mark === " " && label.includes(" ")))) continue;
     if (written && (restricts(keyOf(label)) || confines(label))) return { key: label, value };
     const key = intendedKey(label);
     if (key && restrictsTools(keyOf(key))) return { key, value };
