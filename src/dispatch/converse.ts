@@ -64,6 +64,8 @@ export class Conversation {
         );
     }, BEGIN_MS);
 
+    // So that an unknown cost does not show as $0 until the first reply.
+    if (binding.model.pricing === "unpriced") this.#spend(NO_SPEND);
     const started = child.bridge.call("start", { binding, text, name, advice: advise() }).catch(fail);
     job.steer = (steering) => started.then(() => child.bridge.call("steer", steering));
     for (const steering of job.early) job.steer(steering).catch(() => undefined);
