@@ -4,4 +4,4 @@ import { CREATE_TOOL } from "../../agents/creation.ts";
 export const PI_VENDOR = "pi";
 export const RUN_TOOL = "run_subagents";
 /** Delegation and authoring reach a child only through the dispatcher's own gates. */
-export const GATED_TOOLS: readonly string[] = [RUN_TOOL, CREATE_TOOL];
+export const OWN_TOOLS: readonly string[] = [RUN_TOOL, CREATE_TOOL];
