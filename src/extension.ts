@@ -4,6 +4,7 @@ import { createDispatcher } from "./dispatch/dispatcher.ts";
 import type { HostTool, RunHooks } from "./dispatch/ports.ts";
 import { createApi } from "./editor/api.ts";
 import { registerAuthoring } from "./editor/authoring/index.ts";
+import { registerChat } from "./editor/chat/index.ts";
 import { registerControlCommands } from "./editor/commands/control.ts";
 import { createLaunch } from "./editor/commands/launch.ts";
 import { registerStartCommands } from "./editor/commands/start.ts";
@@ -96,6 +97,7 @@ export function activate(context: Services["context"]): Api {
   const { createSubagent } = registerAuthoring(services);
   const panel = registerPanel(services, { review, changes, history });
   const status = registerStatus(services, panel);
+  registerChat(services, { editor, review, history, status });
   registerSidebar(services, { pi, consent });
   registerSetup(services, { pi, consent, choices, editor });
   registerStartCommands(services, consent);
