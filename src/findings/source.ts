@@ -95,6 +95,8 @@ export class Source {
 export interface FileSource {
   source: Source;
   inode: number;
+  /** When it was read. */
+  at: number;
 }
 
 /** `missing` if there is no such file, and `unread` if it is too large or cannot be read. */
@@ -102,5 +104,5 @@ export async function readSource(file: string): Promise<FileSource | "missing" |
   const stats = await stat(file).catch(() => undefined);
   if (!stats?.isFile()) return "missing";
   const bytes = stats.size > MAX_SOURCE_BYTES ? undefined : await readFile(file).catch(() => undefined);
-  return bytes ? { source: new Source(legacyHookDecode(bytes)), inode: stats.ino } : "unread";
+  return bytes ? { source: new Source(legacyHookDecode(bytes)), inode: stats.ino, at: Date.now() } : "unread";
 }

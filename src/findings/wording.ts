@@ -20,7 +20,7 @@ const LEVEL_LABEL = new RegExp(
 /** `HIGH total is wrong` and `P1 total is wrong` need no separator. */
 const SHOUTED = /^(?:CRITICAL|BLOCKER|HIGH|MAJOR|MEDIUM|WARNING|MINOR|LOW|NIT|SUGGESTION|P[0-5])(?= )/;
 const LEVEL_TAG = new RegExp(
-  String.raw`(?:[[(【（]|[—–|] ?| - |\d[:,] |(?:severity|priority)[:=] ?)(?:severity:? |priority:? )?${LEVEL}(?: (?:severity|priority|risk))? ?(?:$|[\])】）:|—–,;]|- |\.(?: |$))`,
+  String.raw`(?:[[(【（]|[—–|] ?| - |\d[:,] |(?:severity|priority)[:=] ?)(?:severity:? |priority:? )?${LEVEL}(?: (?:severity|priority|risk))? ?(?:$|[\])】）:|—–;]|,(?=[^([]{0,30}[)\]])|- |\.(?: |$))`,
   "i",
 );
 const LEVEL_VALUE = new RegExp(String.raw`^[[("]?(?:${LEVEL}|(?<error>error))(?![a-z])`, "i");

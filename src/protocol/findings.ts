@@ -21,6 +21,8 @@ export const findingsViewSchema = z.object({
   rows: z.array(findingRowSchema),
   /** What Review Changes did not hand to the reviewer. */
   skipped: z.array(z.object({ path: z.string(), reason: z.string() })),
+  /** How many findings of the report are past the limit of the list. */
+  unlisted: z.number(),
 });
 export type FindingsView = z.infer<typeof findingsViewSchema>;
 

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Severity } from "../protocol/api.ts";
-import { type FindingRow, type FindingsAction, type FindingsView, SEVERITIES } from "../protocol/findings.ts";
+import type { FindingRow, FindingsAction, FindingsView } from "../protocol/findings.ts";
 import { plural } from "../run/format.ts";
 import { Icon, IconButton } from "./icon.tsx";
 import "./findings.css";
@@ -9,11 +9,15 @@ import "./findings.css";
 type Act = (verb: FindingsAction["verb"], rows: readonly FindingRow[]) => void;
 
 const ICONS: Record<Severity, string> = { critical: "error", warning: "warning", suggestion: "info" };
-const HEADINGS: Record<Severity, string> = { critical: "Critical", warning: "Warnings", suggestion: "Suggestions" };
+const GROUPS: [Severity, string][] = [
+  ["critical", "Critical"],
+  ["warning", "Warnings"],
+  ["suggestion", "Suggestions"],
+];
 const ROWS_AT_FIRST = 100;
 
 export function Findings(props: { view: FindingsView; send: (action: FindingsAction) => void }): JSX.Element | null {
-  const { rows, skipped } = props.view;
+  const { rows, skipped, unlisted } = props.view;
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   if (rows.length === 0 && skipped.length === 0) return null;
 
@@ -48,17 +52,20 @@ export function Findings(props: { view: FindingsView; send: (action: FindingsAct
           {critical.length > 0 && <button onClick={() => act("fix", critical)}>Fix All Critical</button>}
         </span>
       </div>
-      {SEVERITIES.map((severity) => {
+      {GROUPS.map(([severity, heading]) => {
         const group = reported.filter((row) => row.severity === severity);
         return (
           group.length > 0 && (
             <div key={severity}>
-              <h4>{HEADINGS[severity]}</h4>
+              <h4>{heading}</h4>
               {list(group)}
             </div>
           )
         );
       })}
+      {unlisted > 0 && (
+        <p class="muted">The report has {plural(unlisted, "more finding")}, past the limit of this list.</p>
+      )}
       {unreported.length > 0 && (
         <div>
           <h4>No longer reported</h4>
