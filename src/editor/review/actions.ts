@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import { governingFolder } from "../../dispatch/folders.ts";
+import { governingFolder } from "../../";
 import { LineMap } from "../../findings/anchors.ts";
 import { fixTask, questionAbout } from "../../findings/briefs.ts";
 import { type Finding, fileOf, isOpen, titleOf } from "../../findings/finding.ts";

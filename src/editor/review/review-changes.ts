@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
 import type { DispatchOptions } from "../../dispatch/contract.ts";
-import { governingFolder } from "../../dispatch/folders.ts";
+import { governingFolder } from "../../";
 import { relativeTo } from "../../findings/resolve.ts";
 import { basesOf, collectChanges, type Material } from "../../findings/review-diff.ts";
 import { listingOf, reviewTasks, share } from "../../findings/review-tasks.ts";
