@@ -1,6 +1,4 @@
-import { dirname } from "node:path";
 import * as vscode from "vscode";
-import { governingFolder } from "../../";
 import { LineMap } from "../../findings/anchors.ts";
 import { fixTask, questionAbout } from "../../findings/briefs.ts";
 import { type Finding, fileOf, isOpen, titleOf } from "../../findings/finding.ts";
@@ -13,9 +11,8 @@ import { findRun } from "../../run/select.ts";
 import { withCures } from "../commands/launch.ts";
 import { askText } from "../commands/pickers.ts";
 import type { Services } from "../services.ts";
-import { workspaceFolders } from "../workspace.ts";
 import { type Board, placeOf } from "./board.ts";
-import { chooseFile, currentSource, reveal, shownPath } from "./code.ts";
+import { chooseFile, currentSource, folderOf, reveal, shownPath } from "./code.ts";
 
 const MAX_CODE_LINES = 20;
 const MAX_ANSWER_CHARS = 4000;
@@ -65,7 +62,7 @@ export function createActions(
             .get(file)
             ?.lines.slice(line - 1, endLine)
             .slice(0, MAX_CODE_LINES) ?? []);
-    const cwd = governingFolder(workspaceFolders(), dirname(first.files[0] ?? ""));
+    const cwd = folderOf(first.files[0] ?? "");
     const title =
       findings.length === 1
         ? headline(`Fix ${placeOf(first)}: ${titleOf(first)}`)

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { workspacePath } from "../../findings/resolve.ts";
 import { type FileSource, type Lines, readSource, Source } from "../../findings/source.ts";
@@ -17,6 +18,11 @@ export async function currentSource(file: string): ReturnType<typeof readSource>
   if (!document) return saved;
   const inode = typeof saved === "object" ? saved.inode : 0;
   return { source: new Source(document.getText()), inode, at: Date.now() } satisfies FileSource;
+}
+
+/** Where an agent works on a file: its workspace folder, or else its own. */
+export function folderOf(file: string): string {
+  return vscode.workspace.getWorkspaceFolder(vscode.Uri.file(file))?.uri.fsPath ?? dirname(file);
 }
 
 export function shownPath(file: string): string {

@@ -1,7 +1,5 @@
-import { dirname } from "node:path";
 import * as vscode from "vscode";
 import type { DispatchOptions } from "../../dispatch/contract.ts";
-import { governingFolder } from "../../";
 import { relativeTo } from "../../findings/resolve.ts";
 import { basesOf, collectChanges, type Material } from "../../findings/review-diff.ts";
 import { listingOf, reviewTasks, share } from "../../findings/review-tasks.ts";
@@ -14,6 +12,7 @@ import { formatTokens, plural } from "../../run/format.ts";
 import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
 import type { Board } from "./board.ts";
+import { folderOf } from "./code.ts";
 import type { Reports } from "./reports.ts";
 
 /** `folder` defaults to the active editor's workspace folder, and `focus` is the user's own words to the reviewer. */
@@ -124,7 +123,7 @@ async function gitSubject(
 async function fileSubject(uri: vscode.Uri, range: vscode.Range | undefined): Promise<Subject> {
   if (uri.scheme !== "file") throw new SubagentError("invalid", "Save the file first: findings need a file on disk.");
   const { lines } = new Source((await vscode.workspace.openTextDocument(uri)).getText());
-  const cwd = governingFolder(workspaceFolders(), dirname(uri.fsPath));
+  const cwd = folderOf(uri.fsPath);
   const path = relativeTo(cwd, uri.fsPath);
   const selection = range?.isEmpty ? undefined : range;
   // A selection that ends at the start of a line does not take that line in.
