@@ -13,6 +13,7 @@ import { registerLedger } from "./editor/ledger/index.ts";
 import { createEditorPort } from "./editor/lm/editor-port.ts";
 import { createModels } from "./editor/models/models.ts";
 import { registerPanel } from "./editor/panel/index.ts";
+import { registerReview } from "./editor/review/index.ts";
 import type { Services } from "./editor/services.ts";
 import { createSettingsReader } from "./editor/settings.ts";
 import { registerSetup } from "./editor/setup/index.ts";
@@ -87,12 +88,7 @@ export function activate(context: Services["context"]): Api {
   };
 
   const history = registerLedger(services);
-  const review = {
-    hooks: {},
-    onAction() {},
-    onOpen() {},
-    links: { find: async () => [], open: async () => {}, preview: async () => undefined },
-  };
+  const review = registerReview(services);
   const changes = { hooks: {}, onAction() {}, onOpen() {} };
   const { createSubagent } = registerAuthoring(services);
   const panel = registerPanel(services, { review, changes, history });

@@ -52,7 +52,7 @@ export async function execute(
   // Only a writer's leftovers can change what is reported, and after a stop the caller expects nothing to be left.
   if (canWrite || outcome.status !== "ok") await closed;
   await served.finish();
-  await report(ports, job);
+  await report(ports, job, outcome);
   return outcome;
 }
 
@@ -80,11 +80,13 @@ function ownCap(job: Job): Cap[] {
   return limit === undefined ? [] : [{ limit, from: costOf(runs()), runs, isDefault: false }];
 }
 
-async function report(ports: Ports, job: Job): Promise<void> {
+async function report(ports: Ports, job: Job, outcome: Outcome): Promise<void> {
   const parts = await Promise.all(
     ports
       .hooks()
-      .map(async (hooks) => hooks.afterRun?.(job.context()).catch((error: unknown) => warn(ports, job, error))),
+      .map(async (hooks) =>
+        hooks.afterRun?.(job.context(), outcome).catch((error: unknown) => warn(ports, job, error)),
+      ),
   );
   job.scope.reports.set(job.id, Object.assign({}, ...parts) as Report);
 }

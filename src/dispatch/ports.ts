@@ -3,6 +3,7 @@ import type { Spares } from "../pi/spares.ts";
 import type { Settings } from "../policy/settings.ts";
 import type { RunResult } from "../protocol/api.ts";
 import type { ModelInfo, ModelRequest, ModelResult, ModelStream } from "../protocol/models.ts";
+import type { Outcome } from "../protocol/run-events.ts";
 import type { DispatchState, RunState } from "../run/state.ts";
 import type { RunStore } from "../run/store.ts";
 
@@ -68,7 +69,7 @@ export interface RunHooks {
   /** Follows every `beforeWrite` that resolved, even if pi died in the call. */
   afterWrite?(context: RunContext, call: WritingCall): Promise<void>;
   /** After each process of a run, however it went, and before the run shows as ended. */
-  afterRun?(context: RunContext): Promise<Report | undefined>;
+  afterRun?(context: RunContext, outcome: Outcome): Promise<Report | undefined>;
 }
 
 /** A tool that a child sees and the host runs. */
