@@ -1,4 +1,4 @@
-import { TASK_TOOL } from "../protocol/tools.ts";
+import { TASK_ALIAS, TASK_TOOL } from "../protocol/tools.ts";
 import { withEllipsis } from "./cut.ts";
 import { headline, plural } from "./format.ts";
 
@@ -15,9 +15,8 @@ export interface ToolLine {
   detail?: string;
 }
 
-/** The coordinator knows `task` by a second name. */
 export function isDelegation(tool: string): boolean {
-  return tool === TASK_TOOL || tool === "subagent";
+  return tool === TASK_TOOL || tool === TASK_ALIAS;
 }
 
 export function toolLine(name: string, args: Args): ToolLine {

@@ -36,10 +36,7 @@ export function registerPanel(services: PanelServices, { history, ...parts }: Pa
   }
 
   async function load(id: string | undefined): Promise<DispatchState | undefined> {
-    if (id === undefined) return undefined;
-    // Another window may have continued a finished dispatch since it was last read.
-    const loaded = store.live().some((live) => live.id === id) ? undefined : await history.load(id);
-    return store.get(id) ?? loaded;
+    return id === undefined ? undefined : history.load(id);
   }
 
   async function show(asked: string | undefined, runId: string | undefined): Promise<void> {

@@ -1,21 +1,12 @@
 import type { JSX } from "preact";
 import { STATUS_LABELS } from "../../run/format.ts";
+import { STATUS_ICONS } from "../../run/listing.ts";
 import type { RunState } from "../../run/state.ts";
 import { Icon } from "../icon.tsx";
 
 export type Standing = keyof typeof STATUS_LABELS | "waiting";
 
-const ICONS: Record<Standing, string> = {
-  queued: "circle-large-outline",
-  running: "loading~spin",
-  waiting: "bell-dot",
-  ok: "pass",
-  budget: "dashboard",
-  failed: "error",
-  cancelled: "circle-slash",
-  skipped: "debug-step-over",
-  interrupted: "debug-disconnect",
-};
+const ICONS: Record<Standing, string> = { ...STATUS_ICONS, waiting: "bell-dot" };
 
 export function standingOf({ phase, outcome, questions }: RunState): Standing {
   if (questions.length > 0) return "waiting";
