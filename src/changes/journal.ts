@@ -1,0 +1,153 @@
+import { createReadStream } from "node:fs";
+import { appendFile, mkdir } from "node:fs/promises";
+import path from "node:path";
+import * as z from "zod";
+import { SubagentError } from "../protocol/errors.ts";
+import { Blobs, versionSchema } from "./blobs.ts";
+import { ifMissing } from "./paths.ts";
+
+const FORMAT = 1;
+
+/** One change to one file, which is named by its real path. */
+const stepSchema = z.object({
+  type: z.literal("step"),
+  id: z.string(),
+  at: z.number(),
+  /** Absent where it could belong to more than one run. */
+  runId: z.string().optional(),
+  file: z.string(),
+  before: versionSchema,
+  after: versionSchema,
+  /** Seen during a shell command, so it may be someone else's. */
+  shell: z.boolean(),
+  /** The top folder that was created for it. */
+  folder: z.string().optional(),
+});
+export type Step = z.infer<typeof stepSchema>;
+
+/** An undo or a redo of some steps of one file, with what it did to the file. */
+const turnSchema = z.object({
+  type: z.enum(["undo", "redo"]),
+  steps: z.array(z.string()),
+  from: versionSchema,
+  to: versionSchema,
+});
+type Turn = z.infer<typeof turnSchema>;
+
+const checkoutEntrySchema = z.object({
+  type: z.literal("checkout"),
+  id: z.string(),
+  /** The checkout's top folder, and the folder that it is a copy of. */
+  root: z.string(),
+  origin: z.string(),
+  state: z.enum(["waiting", "applied", "discarded", "unused"]),
+});
+export type CheckoutEntry = z.infer<typeof checkoutEntrySchema>;
+
+const entrySchema = z.discriminatedUnion("type", [
+  stepSchema,
+  turnSchema,
+  checkoutEntrySchema,
+  z.object({ type: z.literal("note"), runId: z.string(), text: z.string() }),
+]);
+export type Entry = z.infer<typeof entrySchema>;
+
+export function journalFile(storage: string, dispatchId: string): string {
+  return path.join(storage, "dispatches", dispatchId, "changes", "journal.jsonl");
+}
+
+/** What one dispatch changed. The file is only ever appended to, and may be by another window too. */
+export class Journal {
+  readonly dispatchId: string;
+  readonly blobs: Blobs;
+  readonly steps: Step[] = [];
+  readonly checkouts = new Map<string, CheckoutEntry>();
+  readonly notes = new Map<string, Set<string>>();
+  /** By step: the last undo or redo. */
+  readonly turns = new Map<string, Turn>();
+  /** Steps whose last undo or redo in this window met a conflict. */
+  readonly conflicts = new Set<string>();
+  /** Steps made in a checkout that is gone. */
+  readonly closed = new Map<string, CheckoutEntry["state"]>();
+  readonly #file: string;
+  #offset = 0;
+  #reading = Promise.resolve();
+
+  constructor(storage: string, dispatchId: string) {
+    this.dispatchId = dispatchId;
+    this.#file = journalFile(storage, dispatchId);
+    this.blobs = new Blobs(path.join(path.dirname(this.#file), "blobs"));
+  }
+
+  isUndone({ id }: Step): boolean {
+    return this.turns.get(id)?.type === "undo";
+  }
+
+  /** The checkout that a file or folder is in. */
+  checkoutAt(file: string): CheckoutEntry | undefined {
+    return [...this.checkouts.values()].find(({ root }) => (file + path.sep).startsWith(root + path.sep));
+  }
+
+  async append(entries: readonly Entry[]): Promise<void> {
+    if (entries.length === 0) return;
+    await mkdir(path.dirname(this.#file), { recursive: true, mode: 0o700 });
+    // The first line break ends whatever a killed writer left unfinished.
+    await appendFile(this.#file, `\n${entries.map((entry) => JSON.stringify({ v: FORMAT, ...entry })).join("\n")}\n`);
+    await this.refresh();
+  }
+
+  async note(runId: string, text: string): Promise<void> {
+    if (!this.notes.get(runId)?.has(text)) await this.append([{ type: "note", runId, text }]);
+  }
+
+  /** Takes in what has been appended since the last call. */
+  refresh(): Promise<void> {
+    const read = (): Promise<void> => this.#read().catch(ifMissing);
+    return (this.#reading = this.#reading.then(read, read));
+  }
+
+  async #read(): Promise<void> {
+    let rest = Buffer.alloc(0);
+    for await (const chunk of createReadStream(this.#file, { start: this.#offset })) {
+      rest = Buffer.concat([rest, chunk as Buffer]);
+      const end = rest.lastIndexOf("\n") + 1;
+      for (const entry of rest.toString("utf8", 0, end).split("\n").map(parseEntry)) if (entry) this.#take(entry);
+      this.#offset += end;
+      rest = rest.subarray(end);
+    }
+  }
+
+  #take(entry: Entry): void {
+    switch (entry.type) {
+      case "step":
+        this.steps.push(entry);
+        break;
+      case "undo":
+      case "redo":
+        for (const id of entry.steps) this.turns.set(id, entry);
+        break;
+      case "note":
+        this.notes.set(entry.runId, (this.notes.get(entry.runId) ?? new Set<string>()).add(entry.text));
+        break;
+      case "checkout":
+        this.checkouts.set(entry.id, entry);
+        if (entry.state === "waiting") break;
+        for (const { id, file } of this.steps) {
+          if (!this.closed.has(id) && this.checkoutAt(file) === entry) this.closed.set(id, entry.state);
+        }
+    }
+  }
+}
+
+function parseEntry(line: string): Entry | undefined {
+  let data: { v?: number } | null;
+  try {
+    data = line ? (JSON.parse(line) as typeof data) : null;
+  } catch {
+    return undefined;
+  }
+  if ((data?.v ?? 0) > FORMAT) {
+    throw new SubagentError("unavailable", "A newer release recorded these changes. Update the extension to use them.");
+  }
+  return data ? entrySchema.safeParse(data).data : undefined;
+}
