@@ -1,18 +1,14 @@
-import * as z from "zod";
-import { type Tally, tallySchema } from "../protocol/run-events.ts";
+import type { Tally } from "../protocol/run-events.ts";
 import { addTallies, NO_SPEND, totalTokens } from "../run/tally.ts";
-import { callRecordSchema, type JournalRecord, type RunRecord, runRecordSchema } from "./journal-format.ts";
+import type { CallRecord, JournalRecord, RunRecord } from "./journal-format.ts";
 import type { WindowInfo } from "./windows.ts";
 
 /** Midnight falls on a quarter hour in every time zone. */
 export const QUARTER_HOUR_MS = 15 * 60_000;
 
 /** Records of one run, from `from` to `at`, that no filter could tell apart, added up. */
-const runEntrySchema = runRecordSchema.extend({ from: z.number(), tally: tallySchema });
-export type RunEntry = z.infer<typeof runEntrySchema>;
-
-export const entrySchema = z.discriminatedUnion("type", [runEntrySchema, callRecordSchema]);
-export type Entry = z.infer<typeof entrySchema>;
+export type RunEntry = Omit<RunRecord, "v"> & { from: number; tally: Tally };
+export type Entry = RunEntry | Omit<CallRecord, "v">;
 
 /** The fold of one journal: about one entry for each run, however many turns it took. */
 export class Book {
@@ -46,7 +42,7 @@ export class Book {
     this.entries[index] = entry;
     if (entry.type !== "run") return;
     if (entry.status === "running") this.#running.set(entry.run, index);
-    else this.#running.delete(entry.run);
+    else if (this.#running.size > 0) this.#running.delete(entry.run);
   }
 
   get hasRunning(): boolean {
@@ -69,11 +65,25 @@ export class Book {
   }
 
   #addRun(record: RunRecord): void {
-    const { at, ms, tally = NO_SPEND } = record;
-    const index = this.#running.get(record.run);
+    const { model, run, dispatch, parent, agent, status, at, ms, depth, tally = NO_SPEND } = record;
+    const entry: RunEntry = {
+      type: "run",
+      model,
+      run,
+      dispatch,
+      parent,
+      agent,
+      status,
+      at,
+      from: at,
+      ms,
+      depth,
+      tally,
+    };
+    const index = this.#running.get(run);
     const last = index === undefined ? undefined : (this.entries[index] as RunEntry);
-    if (!last || !this.#joins(last, record)) return this.put({ ...record, from: at, tally });
-    this.put({ ...record, from: last.from, ms: last.ms + ms, tally: addTallies(last.tally, tally) }, index);
+    if (!last || !this.#joins(last, record)) return this.put(entry);
+    this.put(Object.assign(entry, { from: last.from, ms: last.ms + ms, tally: addTallies(last.tally, tally) }), index);
   }
 
   #joins(last: RunEntry, { at, model }: RunRecord): boolean {

@@ -4,7 +4,7 @@ import { parseJson } from "../protocol/json.ts";
 
 const LF = 0x0a;
 /** Small enough that parsing one chunk never holds up the extension host. */
-const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 128 * 1024;
 
 /** For `catch`: a file may never have been written, or another window may have just deleted it. */
 export function ifMissing<T>(fallback: T): (error: unknown) => T {

@@ -124,7 +124,10 @@ export class History {
     const state = outline && !outline.liveIn ? await replay(outline) : undefined;
     if (this.#writers.has(id)) return store.get(id);
     if (outline?.liveIn) throw runningElsewhere(outline.state, outline.liveIn);
-    if (!outline || !state) return void store.forget(id);
+    if (!outline || !state) {
+      if (store.get(id)) store.forget(id);
+      return undefined;
+    }
     store.restore(state);
     this.#remember(id, outline.size);
     return state;

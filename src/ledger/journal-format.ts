@@ -8,7 +8,7 @@ export const JOURNAL_VERSION = 1;
 const stamp = { v: z.literal(JOURNAL_VERSION), at: z.number().min(0).max(8e15) };
 
 /** Each stands alone, so that losing one loses nothing else. `tally` and `ms` are since the run's last record. */
-export const runRecordSchema = z.object({
+const runRecordSchema = z.object({
   ...stamp,
   type: z.literal("run"),
   run: z.string(),
@@ -24,7 +24,8 @@ export const runRecordSchema = z.object({
 export type RunRecord = z.infer<typeof runRecordSchema>;
 
 /** A request to a pi model that was no part of a run. */
-export const callRecordSchema = z.object({ ...stamp, type: z.literal("call"), model: z.string(), tally: tallySchema });
+const callRecordSchema = z.object({ ...stamp, type: z.literal("call"), model: z.string(), tally: tallySchema });
+export type CallRecord = z.infer<typeof callRecordSchema>;
 
 export const journalRecordSchema = z.discriminatedUnion("type", [
   runRecordSchema,

@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { Book, type Entry } from "./book.ts";
 import { readDigest, writeDigest } from "./digest.ts";
 import { namesIn, readJsonLines, statOf } from "./files.ts";
@@ -7,7 +8,7 @@ import { hasExited, hasFallenSilent } from "./windows.ts";
 
 /** The digest is saved again once this much of the journals is not in it. */
 const DIGEST_LAG_BYTES = 1024 * 1024;
-const FILES_AT_ONCE = 8;
+const STATS_AT_ONCE = 64;
 
 /** What one window counted. */
 export interface Sheet {
@@ -57,6 +58,7 @@ export class JournalReader {
   }
 
   async #read(): Promise<Account> {
+    const firstLook = !this.#books;
     const books = (this.#books ??= await readDigest(this.#storage));
     const names = (await namesIn(journalsFolder(this.#storage))).filter((name) => name.endsWith(JOURNAL_SUFFIX));
     const ids = new Set(names.map((name) => name.slice(0, -JOURNAL_SUFFIX.length)));
@@ -68,25 +70,25 @@ export class JournalReader {
     }
 
     const unread = [...ids].filter((id) => !this.#finished.has(id));
-    const catchUp = async (): Promise<void> => {
-      for (let id = unread.pop(); id !== undefined; id = unread.pop()) await this.#catchUp(books, id);
-    };
-    const results = await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, catchUp));
-    for (const result of results) if (result.status === "rejected") throw result.reason;
+    while (unread.length > 0) {
+      const batch = unread.splice(0, STATS_AT_ONCE);
+      // This only saves later looks, so the first, which someone is waiting for, goes without.
+      const exited = firstLook ? [] : batch.filter((id) => hasExited(books.get(id)?.window));
+      const files = await Promise.all(batch.map((id) => statOf(journalFile(this.#storage, id))));
+      for (const [index, id] of batch.entries()) await this.#catchUp(books, id, files[index]);
+      for (const id of exited) this.#finished.add(id);
+    }
     return (this.#account ??= await this.#settle(books));
   }
 
-  async #catchUp(books: Map<string, Book>, id: string): Promise<void> {
-    let book = books.get(id);
-    const exitedBefore = hasExited(book?.window);
-    const file = await statOf(journalFile(this.#storage, id));
+  async #catchUp(books: Map<string, Book>, id: string, file: Stats | undefined): Promise<void> {
     if (!file?.isFile()) return;
+    let book = books.get(id);
     if (!book || file.size < book.bytes) {
       books.set(id, (book = new Book()));
       this.#account = undefined;
     }
     if (file.size > book.bytes) await this.#fold(books, id, book);
-    if (exitedBefore) this.#finished.add(id);
 
     const gone =
       id !== this.#ownWindowId && book.hasRunning && (hasExited(book.window) || hasFallenSilent(file.mtimeMs));

@@ -6,7 +6,7 @@ import type { Account, Sheet } from "./journal-reader.ts";
 import { forEachSliced } from "./slices.ts";
 
 /** Stands where an agent's name would, for pi models that were used from the chat's model picker. */
-export const CHAT_CALLS = "(pi models in chat)";
+const CHAT_CALLS = "(pi models in chat)";
 
 /** A run, as far as a filter lets it through, or one call to a model. */
 export interface Line {
@@ -26,22 +26,8 @@ export async function selectLines(
   const lines: Line[] = [];
   const runs = new Map<string, Line>();
   const since = period === "today" ? midnight(now) : period === "30-days" ? midnight(now, -29) : 0;
-  let resetAt = 0;
-  let elsewhere: string | undefined;
 
-  function* entries(): Generator<Entry> {
-    const wanted = (sheet: Sheet): boolean => period !== "window" || sheet.windowId === windowId;
-    for (const account of accounts) {
-      resetAt = account.resetAt;
-      for (const sheet of account.sheets.filter(wanted)) {
-        elsewhere = account === accounts[0] ? undefined : sheet.workspace;
-        yield* sheet.entries;
-      }
-    }
-  }
-
-  await forEachSliced(entries(), (entry) => {
-    if (entry.at <= resetAt || entry.at < since) return;
+  function add(entry: Entry, elsewhere: string | undefined): void {
     const known = entry.type === "run" ? runs.get(entry.run) : undefined;
     if (known) {
       known.entries.push(entry);
@@ -51,7 +37,16 @@ export async function selectLines(
     const line = { entries: [entry], last: entry, elsewhere };
     lines.push(line);
     if (entry.type === "run") runs.set(entry.run, line);
-  });
+  }
+
+  for (const [index, { sheets, resetAt }] of accounts.entries()) {
+    for (const sheet of sheets) {
+      if (period === "window" && sheet.windowId !== windowId) continue;
+      await forEachSliced(sheet.entries, (entry) => {
+        if (entry.at > resetAt && entry.at >= since) add(entry, index === 0 ? undefined : sheet.workspace);
+      });
+    }
+  }
   return lines;
 }
 

@@ -3,12 +3,13 @@ import type { Day, Figures, Filter, Row } from "../protocol/ledger.ts";
 import type { Tally } from "../protocol/run-events.ts";
 import { addTallies, NO_SPEND, toUsage } from "../run/tally.ts";
 import { type Entry, QUARTER_HOUR_MS } from "./book.ts";
-import { type Line, midnight, nameOf, tallyOf, workingMs } from "./selection.ts";
+import { type Line, midnight, nameOf } from "./selection.ts";
 import { forEachSliced } from "./slices.ts";
 
 const MOST_DAYS = 90;
 
-type Sum = Omit<Figures, "averageMs"> & { ended: number; endedMs: number };
+/** `counted` is the last run that was added to `runs`. */
+type Sum = Omit<Figures, "averageMs"> & { ended: number; endedMs: number; counted: Line | undefined };
 
 /** A run that used two models is in both their rows, each with its own share, and once in the total. */
 export async function summarise(
@@ -17,16 +18,20 @@ export async function summarise(
 ): Promise<{ rows: Row[]; total: Figures }> {
   const total = emptySum();
   const sums = new Map<string, Sum>();
-  function addToRow(name: string, entries: Entry[], last: Entry): void {
+  function row(entry: Entry): Sum {
+    const name = nameOf(entry, groupBy);
     let sum = sums.get(name);
     if (!sum) sums.set(name, (sum = emptySum()));
-    add(sum, entries, last);
+    return sum;
   }
 
-  await forEachSliced(lines, ({ entries, last }) => {
-    add(total, entries, last);
-    if (entries.length === 1) return addToRow(nameOf(last, groupBy), entries, last);
-    for (const [name, share] of Map.groupBy(entries, (entry) => nameOf(entry, groupBy))) addToRow(name, share, last);
+  await forEachSliced(lines, (line) => {
+    count(total, line);
+    for (const entry of line.entries) {
+      count(row(entry), line);
+      spend(row(entry), entry, line);
+      spend(total, entry, line);
+    }
   });
   const rows = Array.from(sums, ([name, sum]) => ({ name, ...toFigures(sum) }));
   rows.sort((a, b) => b.tally.cost - a.tally.cost || b.runs - a.runs || (a.name < b.name ? -1 : 1));
@@ -80,22 +85,36 @@ export function localDate(at: number): string {
 }
 
 function emptySum(): Sum {
-  return { runs: 0, ok: 0, failed: 0, budgetStops: 0, tally: NO_SPEND, maxDepth: 0, ended: 0, endedMs: 0 };
+  const tally = { ...NO_SPEND };
+  return { runs: 0, ok: 0, failed: 0, budgetStops: 0, tally, maxDepth: 0, ended: 0, endedMs: 0, counted: undefined };
 }
 
-function add(sum: Sum, entries: readonly Entry[], last: Entry): void {
-  sum.tally = addTallies(sum.tally, tallyOf(entries));
-  if (last.type !== "run") return;
+function count(sum: Sum, line: Line): void {
+  const { last } = line;
+  if (last.type !== "run" || sum.counted === line) return;
+  sum.counted = line;
   sum.runs++;
   sum.maxDepth = Math.max(sum.maxDepth, last.depth);
-  if (last.status === "running") return;
-  sum.ended++;
-  sum.endedMs += workingMs(entries);
+  if (last.status !== "running") sum.ended++;
   if (last.status === "ok") sum.ok++;
   else if (last.status === "failed") sum.failed++;
   else if (last.status === "budget") sum.budgetStops++;
 }
 
-function toFigures({ ended, endedMs, ...figures }: Sum): Figures {
+/** In place: a new tally for each entry would double the time that a long history takes. */
+function spend(sum: Sum, entry: Entry, { last }: Line): void {
+  const into = sum.tally;
+  const { tally } = entry;
+  into.turns += tally.turns;
+  into.input += tally.input;
+  into.output += tally.output;
+  into.cacheRead += tally.cacheRead;
+  into.cacheWrite += tally.cacheWrite;
+  into.cost += tally.cost;
+  for (const caveat of tally.caveats) if (!into.caveats.includes(caveat)) into.caveats = [...into.caveats, caveat];
+  if (entry.type === "run" && last.type === "run" && last.status !== "running") sum.endedMs += entry.ms;
+}
+
+function toFigures({ ended, endedMs, counted: _, ...figures }: Sum): Figures {
   return { ...figures, averageMs: ended === 0 ? 0 : endedMs / ended };
 }

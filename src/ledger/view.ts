@@ -1,4 +1,5 @@
 import type { LedgerView, ListedRun, Query } from "../protocol/ledger.ts";
+import type { RunEntry } from "./book.ts";
 import type { History } from "./history.ts";
 import type { Account } from "./journal-reader.ts";
 import { type Line, modelsOf, nameOf, startOf, tallyOf, workingMs } from "./selection.ts";
@@ -12,25 +13,28 @@ export async function buildView(
   { accounts, lines }: { accounts: readonly Account[]; lines: readonly Line[] },
   history: Pick<History, "describe">,
 ): Promise<LedgerView> {
-  const titleOf = async (id: string): Promise<string | undefined> => (await history.describe(id))?.title;
-  const dispatchId = query.dispatchId ?? newestDispatch(lines);
+  const dispatchId = query.dispatchId ?? (await newestDispatch(lines));
   const lanes = dispatchId === undefined ? [] : lanesOf(accounts, dispatchId, Date.now());
 
   const runs = await listRuns(lines, query);
-  for (const run of runs) if (run.workspace === undefined) run.title = await titleOf(run.dispatchId);
+  for (const run of runs)
+    run.title = (await history.describe(run.dispatchId))?.runs.find(({ id }) => id === run.id)?.task;
+  const title = dispatchId && (await history.describe(dispatchId))?.title;
   return {
     query,
     resetAt: accounts[0]?.resetAt || undefined,
     ...(await summarise(lines, query.groupBy)),
     ...(await spendByDay(lines, query.groupBy)),
     runs,
-    timeline: dispatchId === undefined ? undefined : { dispatchId, lanes, title: await titleOf(dispatchId) },
+    timeline: dispatchId === undefined ? undefined : { dispatchId, lanes, title },
   };
 }
 
-function newestDispatch(lines: readonly Line[]): string | undefined {
-  let newest: { at: number; dispatch: string } | undefined;
-  for (const { last } of lines) if (last.type === "run" && last.at >= (newest?.at ?? 0)) newest = last;
+async function newestDispatch(lines: readonly Line[]): Promise<string | undefined> {
+  let newest: RunEntry | undefined;
+  await forEachSliced(lines, ({ last }) => {
+    if (last.type === "run" && (!newest || last.at >= newest.at)) newest = last;
+  });
   return newest?.dispatch;
 }
 

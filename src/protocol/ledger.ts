@@ -55,7 +55,7 @@ const listedRunSchema = z.object({
   status: runStatusSchema,
   ms: z.number(),
   tally: tallySchema,
-  /** Present while the transcript is in this workspace's history. */
+  /** Its task. Present while the transcript is in this workspace's history. */
   title: z.string().optional(),
   /** The name of the workspace, if it is another. */
   workspace: z.string().optional(),

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { openLedger } from "../../src/ledger/ledger.ts";
 import type { Status } from "../../src/protocol/api.ts";
@@ -87,7 +88,7 @@ export type Order = { emit: [string, RunEvent[]]; next?: "die" | "flush" };
 
 /** A window in a process of its own. `fileBlocks` limits the size of its files, as a full disk would. */
 export function spawnWindow(storage: string, fileBlocks?: number) {
-  const command = [process.execPath, join(import.meta.dirname, "ledger-window.ts"), storage];
+  const command = [process.execPath, fileURLToPath(import.meta.resolve("./ledger-window.ts")), storage];
   const [file, ...args] = fileBlocks ? ["sh", "-c", `ulimit -f ${fileBlocks}; exec "$@"`, "sh", ...command] : command;
   const child = spawn(file!, args, { stdio: ["ignore", "inherit", "inherit", "ipc"] });
   const exited = once(child, "exit");

@@ -132,7 +132,7 @@ describe("filters", () => {
     expect(await costs("workspace")).toEqual([16, 20, 22, 23]);
     expect(await costs("everywhere")).toEqual([16, 28, 30, 31]);
     expect((await view({ scope: "everywhere", row: { name: "scout", limit: 2 } })).runs).toMatchObject([
-      { id: "e", title: "Secret title of e", workspace: undefined },
+      { id: "e", title: "Secret task", workspace: undefined },
       { id: "d", workspace: "blog" },
     ]);
   });
@@ -298,7 +298,7 @@ describe("the fold", () => {
     expect(await fresh()).toEqual([1, 1]);
 
     rmSync(join(storage, "journals/w3.jsonl"));
-    writeFileSync(digest, readFileSync(digest, "utf8").replace('"run":"a7"', "torn"));
+    writeFileSync(digest, readFileSync(digest, "utf8").replace(/(?<="rows":"A{8})./, "B"));
     expect(await fresh()).toEqual([3001, 6002]);
   });
 });

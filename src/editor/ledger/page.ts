@@ -29,6 +29,7 @@ export class LedgerPage {
 
   constructor(tab: vscode.WebviewPanel, services: Services, ledger: Ledger) {
     this.tab = tab;
+    tab.iconPath = new vscode.ThemeIcon("graph");
     this.#services = services;
     this.#ledger = ledger;
     this.#watch = new Watch(services.store, () => this.#update());

@@ -16,11 +16,11 @@ export function statusIcon(status: RunSummary["status"]): vscode.ThemeIcon {
 }
 
 export function describeDispatch({ status, elsewhere, tally, at }: DispatchSummary): string {
-  return [elsewhere ? "Running in another window" : STATUS_LABELS[status], formatCost(tally), formatMoment(at)].join(
+  return [formatCost(tally), elsewhere ? "Running in another window" : STATUS_LABELS[status], formatMoment(at)].join(
     " · ",
   );
 }
 
 export function describeRun({ status, tally, task, started }: RunSummary): string {
-  return [STATUS_LABELS[status], ...(started ? [formatCost(tally)] : []), task].join(" · ");
+  return [...(started ? [formatCost(tally)] : []), STATUS_LABELS[status], task].join(" · ");
 }

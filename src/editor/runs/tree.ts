@@ -1,12 +1,14 @@
 import * as vscode from "vscode";
 import type { History } from "../../ledger/history.ts";
 import type { DispatchSummary, RunSummary } from "../../ledger/summary.ts";
-import { formatTally, STATUS_LABELS } from "../../run/format.ts";
+import { formatTally, headline, STATUS_LABELS } from "../../run/format.ts";
 import { inert } from "../inert.ts";
 import type { RunAddress } from "./choose.ts";
 import { describeDispatch, describeRun, statusIcon } from "./labels.ts";
 
 const PAGE = 50;
+/** Leaves room for the cost in a sidebar of the usual width. The hover has the rest. */
+const LABEL_LENGTH = 26;
 
 /** An element is also the argument of the commands in its menu. */
 type Element = (RunAddress & { dispatch: DispatchSummary; run?: RunSummary }) | "older";
@@ -61,7 +63,7 @@ export class RunsTree implements vscode.TreeDataProvider<Element> {
     const when = new Date(dispatch.at).toLocaleString();
     return {
       id: run ? `${dispatchId}/${run.id}` : dispatchId,
-      label: inert(label),
+      label: inert(headline(label, LABEL_LENGTH)),
       description: inert(description),
       tooltip: [run?.task ?? dispatch.title, `${agents} · ${STATUS_LABELS[status]} · ${when}`, formatTally(tally)].join(
         "\n",

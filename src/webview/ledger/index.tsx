@@ -1,5 +1,5 @@
 import { type JSX, render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import {
   type FromLedgerPage,
   type LedgerView,
@@ -34,7 +34,7 @@ function Page(): JSX.Element {
   /** What the user has asked for, until the view of it arrives. */
   const [asked, setAsked] = useState<Query>();
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     window.addEventListener("message", ({ data }) => {
       const message = toLedgerPageSchema.safeParse(data).data;
       if (message?.type === "reveal-timeline") revealTimeline();
@@ -47,6 +47,9 @@ function Page(): JSX.Element {
     });
     host.postMessage({ type: "ready", saved: querySchema.safeParse(host.getState()).data });
   }, []);
+
+  // For the benchmark.
+  useLayoutEffect(() => void (view && performance.mark("drawn")), [view === undefined]);
 
   const query = asked ?? view?.query;
   function ask(change: Partial<Query>): void {

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Filter, ListedRun } from "../../protocol/ledger.ts";
 import { formatCost, formatDuration, plural, STATUS_LABELS } from "../../run/format.ts";
 import { formatMoment, STATUS_ICONS } from "../../run/listing.ts";
-import { Icon, IconButton } from "../icon.tsx";
+import { Icon } from "../icon.tsx";
 
 export interface RunListActions {
   onOpen: (dispatchId: string, runId: string) => void;
@@ -38,7 +38,9 @@ export function RunList({ runs, groupBy, onOpen, onTimeline }: Props): JSX.Eleme
           <span class="number">{plural(tally.turns, "turn")}</span>
           <span class="number">{formatDuration(ms)}</span>
           <span class="number">{formatCost(tally)}</span>
-          <IconButton icon="graph-left" label="Show the timeline" onClick={() => onTimeline(dispatchId)} />
+          <button class="link" onClick={() => onTimeline(dispatchId)}>
+            Timeline
+          </button>
         </li>
       ))}
     </ul>

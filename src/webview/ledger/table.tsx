@@ -27,6 +27,7 @@ function tokens(name: string, hint: string, of: (tally: Figures["tally"]) => num
 }
 
 const COLUMNS: Column[] = [
+  { name: "Cost", text: ({ tally }) => formatCost(tally) },
   count("Runs", ({ runs }) => runs),
   count("OK", ({ ok }) => ok),
   count("Failed", ({ failed }) => failed),
@@ -36,7 +37,6 @@ const COLUMNS: Column[] = [
   tokens("In", "Input tokens, apart from cached ones", ({ input }) => input),
   tokens("Out", "Output tokens", ({ output }) => output),
   tokens("Cached", "Tokens read from or written to the cache", ({ cacheRead, cacheWrite }) => cacheRead + cacheWrite),
-  { name: "Cost", text: ({ tally }) => formatCost(tally) },
   { name: "Average time", text: ({ averageMs }) => (averageMs > 0 ? formatDuration(averageMs) : "–") },
   {
     name: "Deepest level",
@@ -82,7 +82,7 @@ export function LedgerTable({ view, onRow, ...actions }: Props): JSX.Element {
                         onClick={() => (open ? onRow(undefined) : list(RUNS_AT_A_TIME))}
                       >
                         <Icon name={open ? "chevron-down" : "chevron-right"} />
-                        {name}
+                        <span>{name}</span>
                       </button>
                     )}
                   </th>
@@ -121,7 +121,7 @@ function Cells({ figures }: { figures: Figures }): JSX.Element {
   return (
     <>
       {COLUMNS.map((column) => (
-        <td key={column.name} class={column.name === "Cost" ? "cost" : undefined} title={column.exact?.(figures)}>
+        <td key={column.name} title={column.exact?.(figures)}>
           {column.text(figures)}
         </td>
       ))}
