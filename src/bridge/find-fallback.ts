@@ -18,10 +18,15 @@ export function findWithoutFd(pi: ExtensionAPI): void {
     const pattern = String(input.pattern).replace(/^\.\//, "");
     const matches = picomatch(pattern.startsWith("**/") ? pattern : `**/${pattern}`, { dot: true });
     const files = stdout.split("\0").map((file) => file.slice(folder.length + 1).replaceAll("\\", "/"));
-    const found = files.filter((file) => file !== "" && matches(file)).toSorted();
+    const folders = [...new Set(files.flatMap(foldersOf))].filter((name) => matches(name)).map((name) => `${name}/`);
+    const found = [...folders, ...files.filter((file) => file !== "" && matches(file))].toSorted();
     const limit = typeof input.limit === "number" ? Math.max(1, input.limit) : DEFAULT_LIMIT;
     const more = found.length > limit ? `\n\n[${found.length - limit} more not shown]` : "";
     const text = found.length === 0 ? "No file matches." : found.slice(0, limit).join("\n") + more;
     return { content: [{ type: "text", text }], isError: false };
   });
+}
+
+function foldersOf(file: string): string[] {
+  return Array.from(file.matchAll(/\//g), ({ index }) => file.slice(0, index));
 }

@@ -1,11 +1,11 @@
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { sweepStrays } from "../pi/strays.ts";
-import { bridgeMethods, CHANNEL, hostMethods, MARKER_VARIABLE } from "../protocol/bridge.ts";
+import { bridgeMethods, CHANNEL, hostMethods } from "../protocol/bridge.ts";
 import { Peer } from "../protocol/peer.ts";
 import { createBinder } from "./binding.ts";
 import { enforceBudgets } from "./budgets.ts";
 import { findWithoutFd } from "./find-fallback.ts";
 import { takeInventory } from "./inventory.ts";
+import { followHost } from "./lifeline.ts";
 import { numberLines } from "./line-numbers.ts";
 import { callModel } from "./model-call.ts";
 import { shapePrompt } from "./prompt.ts";
@@ -27,6 +27,7 @@ function bridgeExtension(pi: ExtensionAPI): void {
   const send = controlInput(bridge);
   const bind = createBinder(bridge);
   const begin = enforceBudgets(bridge);
+  followHost(bridge);
   shapePrompt(bridge);
   guardTools(bridge);
   guardWrites(bridge);
@@ -70,13 +71,6 @@ function bridgeExtension(pi: ExtensionAPI): void {
 
   pi.on("agent_settled", () => {
     if (bridge.phase === "running") bridge.phase = "done";
-  });
-
-  // The host may be dead: nothing must wait for it, and nobody else would end what the shell left running.
-  pi.on("session_shutdown", async () => {
-    host.close(new Error("The editor has gone."));
-    const marker = process.env[MARKER_VARIABLE];
-    if (marker && bridge.phase !== "spare" && bridge.binding?.canWrite) await sweepStrays(marker);
   });
 }
 

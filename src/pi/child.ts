@@ -8,12 +8,14 @@ import type { Answer } from "../protocol/run-events.ts";
 import { createRecordReader } from "./lines.ts";
 import type { PiCommand } from "./locate.ts";
 import { type PiEvent, readRecord } from "./records.ts";
-import { sweepStrays } from "./strays.ts";
+import { readable, Stderr } from "./stderr.ts";
+import { killWindowsTree, sweepStrays } from "./strays.ts";
 
 /** Longer than the half minute that pi waits for a stale lock on its logins. */
 const BOOT_MS = 60_000;
-const EXIT_MS = 1500;
-const STDERR_CHARS = 2000;
+const BOOT_FAULT = `pi did not start within ${BOOT_MS / 1000} s. One of its extensions may hang, or its auth.json may be locked.`;
+/** Longer than the bridge gives pi to shut down. */
+const EXIT_MS = 3000;
 
 export interface Launch {
   command: PiCommand;
@@ -33,12 +35,12 @@ export class PiChild {
   /** Rejects if pi does not boot. */
   readonly ready: Promise<{ session: string; inventory: Inventory }>;
   alive = true;
-  /** The end of what pi has printed there. */
-  stderr = "";
+  readonly stderr = new Stderr();
 
   readonly #marker = randomUUID();
   readonly #process: ReturnType<typeof Execa>;
   #run: { id: string; listener: (event: PiEvent) => void } | undefined;
+  #booted = false;
   #fault: string | undefined;
   #closing: Promise<void> | undefined;
 
@@ -61,8 +63,9 @@ export class PiChild {
       }
     });
     this.#process.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      this.stderr = (this.stderr + text).slice(-STDERR_CHARS);
-      log(`pi: ${text.slice(0, STDERR_CHARS).trimEnd()}`);
+      this.stderr.add(text);
+      const shown = readable(text);
+      if (shown) log(`pi: ${shown}`);
     });
     this.#process.stdin?.on("error", () => undefined);
     this.exited = this.#watchExit();
@@ -89,14 +92,15 @@ export class PiChild {
   }
 
   async #close(): Promise<void> {
-    const served = this.#run !== undefined;
     this.#run = undefined;
     this.#process.stdin?.end();
+    // A booting pi does not read its input yet. On Windows the signal would be a kill, which leaves its locks behind.
+    if (!this.#booted && process.platform !== "win32") this.#process.kill("SIGTERM");
     const timer = setTimeout(() => this.#kill("pi did not exit."), EXIT_MS);
     await this.exited;
     clearTimeout(timer);
     // After a clean exit, the bridge has done this.
-    if ((served && this.#process.exitCode !== 0) || this.#fault) await sweepStrays(this.#marker);
+    if (this.#process.exitCode !== 0) await sweepStrays(this.#marker);
     this.#process.stdout?.destroy();
     this.#process.stderr?.destroy();
   }
@@ -105,10 +109,12 @@ export class PiChild {
     const greeted = Promise.withResolvers<{ session: string }>();
     this.bridge.handlers = { ready: greeted.resolve };
     void this.exited.then(greeted.reject);
-    const timer = setTimeout(() => this.#kill(`pi did not start within ${BOOT_MS / 1000} s.`), BOOT_MS);
+    const timer = setTimeout(() => this.#kill(BOOT_FAULT), BOOT_MS);
     try {
       const { session } = await greeted.promise;
-      return { session, inventory: await this.bridge.call("inventory", { settled: false }) };
+      const inventory = await this.bridge.call("inventory", { settled: false });
+      this.#booted = true;
+      return { session, inventory };
     } finally {
       clearTimeout(timer);
     }
@@ -125,7 +131,7 @@ export class PiChild {
     const how = await Promise.race([exit, drained]);
     this.alive = false;
     await Promise.race([drained, delay(100).then(() => nextTurn())]);
-    const message = [this.#fault ?? `pi ${how}.`, this.stderr.trim()].filter(Boolean).join("\n");
+    const message = [this.#fault ?? `pi ${how}.`, this.stderr.summary].filter(Boolean).join("\n");
     const error = new SubagentError("unavailable", message, { kind: "show-log" });
     this.bridge.close(error);
     return error;
@@ -133,7 +139,10 @@ export class PiChild {
 
   #kill(reason: string): void {
     this.#fault ??= reason;
-    this.#process.kill("SIGKILL");
+    const kill = (): void => void this.#process.kill("SIGKILL");
+    const { pid } = this.#process;
+    if (process.platform === "win32" && pid && this.alive) void killWindowsTree(pid).then(kill);
+    else kill();
   }
 
   #receive(line: string): void {

@@ -1,13 +1,16 @@
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Inventory } from "../protocol/bridge.ts";
-import { SubagentError } from "../protocol/errors.ts";
+import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { PiChild } from "./child.ts";
 import { watchInputs } from "./inputs.ts";
 import type { PiCommand, PiLocator } from "./locate.ts";
 
-/** pi treats a lock on its settings as stale after ten seconds. */
-const SETTINGS_LOCK_MS = 15_000;
-const SETTINGS_LOCKED = /settings.*lock/i;
+/** pi treats a lock on its settings or its trust decisions as stale after ten seconds. */
+const LOCK_MS = 20_000;
+const LOCK_RETRY_MS = 500;
+/** pi goes on without settings that are locked, and exits if its trust decisions are. */
+const LOCKED = "Lock file is already being held";
 
 /** What cannot be bound after boot. */
 export interface SpareKey {
@@ -39,30 +42,36 @@ export interface LauncherOptions {
 
 /** Boots a pi. If the signal aborts, the process is ended and the promise rejects after it has gone. */
 export async function bootPi(options: LauncherOptions, key: SpareKey, signal: AbortSignal): Promise<Booted> {
+  const deadline = Date.now() + LOCK_MS;
+  let booted: Booted | "locked";
+  while ((booted = await bootAny(options, key, signal)) === "locked") {
+    if (Date.now() > deadline) {
+      const message = "Another process keeps pi's settings locked. Try again when it has finished.";
+      throw new SubagentError("unavailable", message, { kind: "show-log" });
+    }
+    // At random, so that processes that collided do not collide again.
+    await delay(Math.random() * LOCK_RETRY_MS, undefined, { signal });
+  }
+
+  // Without its settings, pi would run on another model and without the packages that guard it.
+  const file = join(options.agentDir, "settings.json");
+  const reason = booted.child.stderr.invalidSettings.get(file);
+  if (reason === undefined) return booted;
+  await booted.child.close();
+  const line = Number(/\(line (\d+)/.exec(reason)?.[1] ?? 1);
+  throw new SubagentError("unavailable", `pi cannot read ${file}: ${reason}`, { kind: "open-file", file, line });
+}
+
+async function bootAny(options: LauncherOptions, key: SpareKey, signal: AbortSignal): Promise<Booted | "locked"> {
   const { locator } = options;
   const command = await locator.locate();
   try {
-    return await bootWithSettings(options, command, key, signal);
+    return await bootOnce(options, command, key, signal);
   } catch (error) {
     if (command.origin !== "path" || signal.aborted) throw error;
-    const booted = await bootWithSettings(options, locator.packaged, key, signal);
-    locator.preferPackaged();
+    const booted = await bootOnce(options, locator.packaged, key, signal);
+    if (booted !== "locked") locator.preferPackaged(messageOf(error));
     return booted;
-  }
-}
-
-/** A pi that finds its settings locked runs without them, and says so only on stderr. */
-async function bootWithSettings(...attempt: Parameters<typeof bootOnce>): Promise<Booted> {
-  const deadline = Date.now() + SETTINGS_LOCK_MS;
-  for (;;) {
-    const booted = await bootOnce(...attempt);
-    if (!SETTINGS_LOCKED.test(booted.child.stderr)) return booted;
-    await booted.child.close();
-    if (Date.now() > deadline) {
-      const message = "Another process keeps pi's settings.json locked. Try again when it has finished.";
-      throw new SubagentError("unavailable", message, { kind: "show-log" });
-    }
-    await delay(500, undefined, { signal: attempt[3] });
   }
 }
 
@@ -71,7 +80,7 @@ async function bootOnce(
   command: PiCommand,
   key: SpareKey,
   signal: AbortSignal,
-): Promise<Booted> {
+): Promise<Booted | "locked"> {
   const { execa } = await import("execa");
   signal.throwIfAborted();
   const args = [
@@ -88,11 +97,16 @@ async function bootOnce(
   try {
     const ready = await child.ready;
     signal.throwIfAborted();
-    return { child, ...ready, isFresh: () => child.alive && options.piPath() === piPath && unchanged() };
+    const isFresh = (): boolean => child.alive && options.piPath() === piPath && unchanged();
+    if (![...child.stderr.invalidSettings.values()].includes(LOCKED)) return { child, ...ready, isFresh };
   } catch (error) {
-    await child.close();
-    throw error;
+    if (signal.aborted || !child.stderr.summary.includes(LOCKED)) {
+      await child.close();
+      throw error;
+    }
   } finally {
     signal.removeEventListener("abort", close);
   }
+  await child.close();
+  return "locked";
 }

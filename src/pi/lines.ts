@@ -1,8 +1,9 @@
 const LF = 0x0a;
 const MAX_RECORD_BYTES = 128 * 1024 * 1024;
-/** These repeat a message, or the whole conversation, that other records have carried. */
-const REPEATS = /^\{"type":"(agent_end|turn_end|message_start|queue_update)"/;
-const HEAD_BYTES = 32;
+/** These repeat a text, a message or the whole conversation that other records carry. */
+const REPEATS =
+  /^\{"type":"(agent_end|turn_end|message_start|queue_update|tool_execution_start|message_update","usage":[^[]*?,"assistantMessageEvent":\{"type":"(text|thinking|toolcall)_end)"/;
+const HEAD_BYTES = 512;
 
 /**
  * Returns a reader of pi's stdout. It splits on LF alone, since U+2028 may stand inside a record, and neither keeps nor

@@ -50,8 +50,13 @@ export class PiLocator {
   }
 
   /** For a pi on PATH that told its version and then could not boot. */
-  preferPackaged(): void {
-    this.#found = { setting: undefined, command: Promise.resolve(this.packaged) };
+  preferPackaged(reason: string): void {
+    this.#found = { setting: undefined, command: Promise.resolve(this.#fallBack(reason)) };
+  }
+
+  #fallBack(reason: string): PiCommand {
+    this.#options.log(`Using the packaged pi. The one on PATH: ${reason}`);
+    return this.packaged;
   }
 
   async #fromSetting(setting: string): Promise<PiCommand> {
@@ -69,8 +74,7 @@ export class PiLocator {
     try {
       return await this.#probe("path", await this.#onPath("pi"));
     } catch (error) {
-      this.#options.log(`Using the packaged pi. The one on PATH: ${messageOf(error)}`);
-      return this.packaged;
+      return this.#fallBack(messageOf(error));
     }
   }
 

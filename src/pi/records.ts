@@ -21,6 +21,9 @@ export type PiEvent =
   | { type: "rejected"; error: string }
   | { type: "settled" };
 
+/** Of the places in one line where a record might start. */
+const MAX_PRINTS = 16;
+
 const text = z.string();
 const recordSchema = z.discriminatedUnion("type", [
   z.object({
@@ -78,9 +81,7 @@ type PiRecord = z.infer<typeof recordSchema>;
 
 /** A line that is not a record of ours, such as an extension's stray print, means nothing. */
 export function readRecord(line: string, runId: string): PiEvent[] {
-  // A print with no line end of its own leaves its text in front of the next record.
-  const json = line.startsWith('{"') ? line : line.slice(line.indexOf('{"type":'));
-  const record = recordSchema.safeParse(parseJson(json)).data;
+  const record = recordSchema.safeParse(parseRecord(line)).data;
   const shown = (event: RunEvent): PiEvent => ({ type: "transcript", event });
   const notice = (level: "info" | "warning", text: string): PiEvent => shown({ type: "notice", runId, level, text });
   switch (record?.type) {
@@ -130,6 +131,15 @@ export function readRecord(line: string, runId: string): PiEvent[] {
       if (record.method !== "notify" || !record.message) return uiEvents(record);
       return [notice((record.notifyType ?? "info") === "info" ? "info" : "warning", record.message)];
   }
+}
+
+/** A print with no line end of its own leaves its text in front of the next record. */
+function parseRecord(line: string): unknown {
+  for (let at = 0, tries = 0; at !== -1 && tries < MAX_PRINTS; at = line.indexOf('{"type":', at + 1), tries++) {
+    const record = parseJson(line.slice(at));
+    if (record !== undefined) return record;
+  }
+  return undefined;
 }
 
 function uiEvents(request: Extract<PiRecord, { type: "extension_ui_request" }>): PiEvent[] {

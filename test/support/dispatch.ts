@@ -26,6 +26,7 @@ export interface RigOptions {
   env?: Record<string, string>;
   extraPath?: string[];
   storage?: string;
+  idleMs?: number;
   consent?: Partial<Consent>;
   ports?: Partial<Ports>;
 }
@@ -64,6 +65,7 @@ export async function createRig(options: RigOptions = {}) {
     extraPath: options.extraPath ?? [],
     piPath: () => settings.piPath,
     lookahead: () => settings.maxConcurrency,
+    idleMs: options.idleMs,
     log: (line) => log.push(line),
   });
   const store = new RunStore();
