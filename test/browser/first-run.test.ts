@@ -25,14 +25,14 @@ test("with no pi, no login and no folder, every dead end leads somewhere", async
 
   await editor.command("Subagent: Select Model");
   await editor.notification("not logged in", "Log In to pi");
-  await expect.poll(() => editor.page.locator(".xterm-rows").innerText()).toMatch(/API key/i);
+  await expect.poll(() => editor.page.locator(".xterm-rows").innerText()).toMatch(/Select authentication method/i);
   await editor.treeItem("Log in to pi").waitFor();
   await editor.screenshot("first-run");
 });
 
 test("the walkthrough opens", async () => {
-  await editor.execute("workbench.action.openWalkthrough", "subagentsfor.subagents-for-pi#start");
-  await editor.page.getByText("Run the scout").first().waitFor();
+  await editor.treeItem("Get started").click();
+  await editor.page.getByText("Run the scout").first().waitFor({ timeout: 15000 });
   await editor.screenshot("walkthrough");
 });
 

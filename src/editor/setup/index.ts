@@ -44,10 +44,11 @@ export function registerSetup(services: Services, { pi, consent, choices, editor
       const terminal = await openPiTerminal(pi, {
         name: "pi login",
         args: ["--no-session"],
-        message: "Type /login, and close this terminal when you are done.",
+        message: "Close this terminal when you have logged in.",
       });
       logins.add(terminal);
-      terminal.sendText("/login");
+      // Enter as a key code. A plain carriage return that arrives before pi is up would become a line feed.
+      terminal.sendText("/login\u001b[13u", false);
     },
     openPiTerminal: ({ cwd, session }: { cwd: string; session: string }) => {
       checkWorkspaceTrust(consent);

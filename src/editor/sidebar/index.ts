@@ -79,7 +79,7 @@ export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; c
       id: "setup",
       label: "Setup",
       collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
-      children: () => setupRows(state),
+      children: () => setupRows(state, context.extension.id),
     };
     return [...obstacleRows(state), ...projects, group("user", listing), group("builtin", listing), setup];
   }

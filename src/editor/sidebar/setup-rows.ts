@@ -44,21 +44,18 @@ export function obstacleRows(state: SetupState): Row[] {
   ].filter((each) => each !== false);
 }
 
-export function setupRows(state: SetupState): Row[] {
-  const { pi, folders, consent } = state;
+export function setupRows(state: SetupState, extensionId: string): Row[] {
+  const { pi, known, folders, consent } = state;
   const { name, origin, reachable } = effectiveModel({ name: "" }, state);
-  const model = row(
-    "Model",
-    `${name}${reachable ? "" : " (out of reach)"}, from ${origin}`,
-    "sparkle",
-    command("subagent.selectModel"),
-  );
+  const chosen = `${name}${reachable ? "" : " (out of reach)"}, from ${origin}`;
+  const model = row("Model", reachable || known?.models.length ? chosen : "none", "sparkle", command("subagent.selectModel"));
   const found = pi && !(pi instanceof Error) ? describePi(pi).replace(/^pi /, "") : "check the setup";
   const granted = folders.filter((folder) => consent.grantsProjectResources(folder));
   return [
     model,
     row("pi", found, "terminal", command("subagent.checkSetup")),
     ...granted.map((folder) => resourcesRow(folder, "Loading project resources")),
+    row("Get started", "", "book", command("workbench.action.openWalkthrough", `${extensionId}#start`)),
   ];
 }
 
