@@ -4,6 +4,7 @@ import { createDispatcher } from "./dispatch/dispatcher.ts";
 import type { HostTool, RunHooks } from "./dispatch/ports.ts";
 import { createApi } from "./editor/api.ts";
 import { registerAuthoring } from "./editor/authoring/index.ts";
+import { registerChanges } from "./editor/changes/index.ts";
 import { registerChat } from "./editor/chat/index.ts";
 import { registerControlCommands } from "./editor/commands/control.ts";
 import { createLaunch } from "./editor/commands/launch.ts";
@@ -89,7 +90,7 @@ export function activate(context: Services["context"]): Api {
 
   const history = registerLedger(services);
   const review = registerReview(services);
-  const changes = { hooks: {}, onAction() {}, onOpen() {} };
+  const changes = registerChanges(services);
   const { createSubagent } = registerAuthoring(services);
   const panel = registerPanel(services, { review, changes, history });
   const status = registerStatus(services, panel);
