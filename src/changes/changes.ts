@@ -133,7 +133,9 @@ export class Changes {
     const next: Promise<void> = Promise.resolve(this.#publishing.get(dispatchId))
       .then(() => this.#publish(dispatchId))
       .catch(this.#parts.report)
-      .then(() => void (this.#publishing.get(dispatchId) === next && this.#publishing.delete(dispatchId)));
+      .then(() => {
+        if (this.#publishing.get(dispatchId) === next) this.#publishing.delete(dispatchId);
+      });
     this.#publishing.set(dispatchId, next);
     return next;
   }

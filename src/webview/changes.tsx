@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { ChangedFile, ChangesAction, ChangesView } from "../protocol/changes.ts";
 import { plural } from "../run/format.ts";
+import { IconButton } from "./icon.tsx";
 import "./changes.css";
 
 type Act = (action: ChangesAction["action"], file?: string) => void;
@@ -28,10 +29,10 @@ export function Changes({
   return (
     <section class="changes" aria-label={runId === undefined ? "Changes of all runs" : "Changes"}>
       <div class="changes-head">
-        <span class="changes-title">
+        <h3>
           {total.files === 0 ? "No changes recorded" : `${plural(total.files, "file")} changed`}
           {runId === undefined && " in all"}
-        </span>
+        </h3>
         {total.files > 0 && <Lines lines={total} />}
         <span class="changes-actions">
           {total.files > 0 && <Button label="Open Changes" onClick={() => act("open")} />}
@@ -43,7 +44,7 @@ export function Changes({
       </div>
       {checkout && <p class="changes-note">{CHECKOUT_NOTES[checkout]}</p>}
       {runId === undefined && view.files.length > 0 && (
-        <p class="changes-note">Changed while more than one run had a command going:</p>
+        <p class="changes-note">These could belong to more than one run:</p>
       )}
       {view.files.length > 0 && (
         <ul class="changes-files">
@@ -97,15 +98,11 @@ function File({ file, undoable, act }: { file: ChangedFile; undoable: boolean; a
         <span class="changes-tag">binary</span>
       )}
       {undoable && file.state !== "unkept" && (
-        <button
-          type="button"
-          class="changes-toggle"
-          title={toggle}
-          aria-label={toggle}
+        <IconButton
+          icon={undone ? "redo" : "discard"}
+          label={toggle}
           onClick={() => act(undone ? "redo" : "undo", file.id)}
-        >
-          <span class={`codicon codicon-${undone ? "redo" : "discard"}`} aria-hidden="true" />
-        </button>
+        />
       )}
     </li>
   );
@@ -121,7 +118,7 @@ function Lines({ lines }: { lines: { added: number; removed: number } }): JSX.El
 
 function Button({ label, primary, onClick }: { label: string; primary?: boolean; onClick: () => void }): JSX.Element {
   return (
-    <button type="button" class={primary ? "changes-button changes-primary" : "changes-button"} onClick={onClick}>
+    <button type="button" class={primary ? "primary" : undefined} onClick={onClick}>
       {label}
     </button>
   );
