@@ -10,9 +10,14 @@ let model: ScriptedModel;
 let editor: Editor;
 
 beforeAll(async () => {
-  model = await startScriptedModel(inTurns(callTool("find", { pattern: "*.txt" }), callTool("grep", { pattern: "needle" }), "Done."));
+  model = await startScriptedModel(
+    inTurns(callTool("find", { pattern: "*.txt" }), callTool("grep", { pattern: "needle" }), "Done."),
+  );
   // No ripgrep or fd either: the editor's own ripgrep has to serve.
-  editor = await openEditor({ env: { PATH: "/usr/bin:/bin" }, settings: { "terminal.integrated.gpuAcceleration": "off" } });
+  editor = await openEditor({
+    env: { PATH: "/usr/bin:/bin" },
+    settings: { "terminal.integrated.gpuAcceleration": "off" },
+  });
 });
 afterAll(() => Promise.all([editor?.close(), model?.close()]));
 
@@ -31,6 +36,7 @@ test("with no pi, no login and no folder, every dead end leads somewhere", async
 });
 
 test("the walkthrough opens", async () => {
+  await editor.treeItem("Built-in").click();
   await editor.treeItem("Get started").click();
   await editor.page.getByText("Run the scout").first().waitFor({ timeout: 15000 });
   await editor.screenshot("walkthrough");
@@ -40,19 +46,26 @@ test("after a login, a model can be chosen and an agent searches a folder that i
   editor.home.write({ "models.json": { providers: { scripted: scriptedProvider(model.url) } } });
   await editor.command("Subagent: Select Model");
   await editor.pick("scripted/small");
-  await expect.poll(() => readFileSync(join(editor.profile.userData, "User", "settings.json"), "utf8")).toContain("scripted/small");
+  await expect
+    .poll(() => readFileSync(join(editor.profile.userData, "User", "settings.json"), "utf8"))
+    .toContain("scripted/small");
 
   const cwd = tempDir({ "deep/a.txt": "needle\n", "b.md": "hay\n" });
   const { results } = await editor.execute("subagent.run", { agent: "scout", task: "Look", cwd });
 
   expect(results).toMatchObject([{ status: "ok", model: "scripted/small" }]);
-  expect(model.requests.flatMap(({ toolResults }) => toolResults)).toEqual(["deep/a.txt", expect.stringContaining("deep/a.txt:1")]);
+  expect(model.requests.flatMap(({ toolResults }) => toolResults)).toEqual([
+    "deep/a.txt",
+    expect.stringContaining("deep/a.txt:1"),
+  ]);
 });
 
 test("Check Setup names what is in use, and no secret", async () => {
   await editor.execute("subagent.checkSetup");
   const report = await editor.evaluate(({ vscode }) => vscode.window.activeTextEditor!.document.getText());
-  expect(report).toMatch(/pi 1\.11\.0, packaged.*Node: the editor's own, v\d+.*Default: scripted\/small.*ripgrep: .*rg.*fd: .*Folders read/s);
+  expect(report).toMatch(
+    /pi 1\.11\.0, packaged.*Node: the editor's own, v\d+.*Default: scripted\/small.*ripgrep: .*rg.*fd: .*Folders read/s,
+  );
   expect(report).not.toContain("not-a-secret");
   await editor.screenshot("check-setup");
 });

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import * as vscode from "vscode";
 import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
 import type { Consent, EditorPort } from "../../dispatch/ports.ts";
@@ -43,12 +44,10 @@ export function registerSetup(services: Services, { pi, consent, choices, editor
       checkWorkspaceTrust(consent);
       const terminal = await openPiTerminal(pi, {
         name: "pi login",
-        args: ["--no-session"],
+        args: ["--no-session", "--extension", context.asAbsolutePath(join("dist", "login.cjs"))],
         message: "Close this terminal when you have logged in.",
       });
       logins.add(terminal);
-      // Enter as a key code. A plain carriage return that arrives before pi is up would become a line feed.
-      terminal.sendText("/login\u001b[13u", false);
     },
     openPiTerminal: ({ cwd, session }: { cwd: string; session: string }) => {
       checkWorkspaceTrust(consent);
