@@ -1,5 +1,5 @@
-// node esbuild.mjs [extension] [bridge] [panel] [ledger] [pi]    With no names, builds them all.
-import { existsSync, writeFileSync } from "node:fs";
+// node esbuild.mjs [extension] [bridge] [login] [panel] [ledger] [pi]    With no names, builds them all.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as esbuild from "esbuild";
 import { copyPi } from "./scripts/build/copy-pi.ts";
@@ -19,6 +19,7 @@ const webview = {
 const BUNDLES = {
   extension: { ...node, entryPoints: ["src/extension.ts"], outfile: "dist/extension.cjs", external: ["vscode"] },
   bridge: { ...node, entryPoints: ["src/bridge/index.ts"], outfile: "dist/bridge.cjs" },
+  login: { ...node, entryPoints: ["src/bridge/login.ts"], outfile: "dist/login.cjs" },
   panel: { ...webview, entryPoints: ["src/webview/panel.tsx"], outfile: "dist/webview/panel.js" },
   ledger: { ...webview, entryPoints: ["src/webview/ledger/index.tsx"], outfile: "dist/webview/ledger.js" },
 };
@@ -29,9 +30,7 @@ export async function build(targets = TARGETS) {
   const unknown = targets.find((target) => !TARGETS.includes(target));
   if (unknown) throw new Error(`There is no target "${unknown}". Choose from: ${TARGETS.join(", ")}.`);
   if (targets.includes("pi")) copyPi();
-  const results = await Promise.all(
-    targets.filter((target) => target in BUNDLES && existsSync(join(ROOT, BUNDLES[target].entryPoints[0]))).map(bundle),
-  );
+  const results = await Promise.all(targets.filter((target) => target in BUNDLES).map(bundle));
   if (targets !== TARGETS) return;
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const packages = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);

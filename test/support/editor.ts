@@ -1,11 +1,10 @@
 // A real editor with the package installed outside the checkout, in an empty profile, with no pi on PATH.
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import type { Profile } from "../../scripts/editor/code-server.ts";
 import { listenForDriver } from "./editor/driver.ts";
 import { launch } from "./editor/launch.ts";
-import { createProfile, EXTENSION_ID, readLog } from "./editor/profile.ts";
+import { createProfile, EXTENSION_ID, listExtension, readLog } from "./editor/profile.ts";
 import { driveWorkbench } from "./editor/workbench.ts";
 import { type Files, tempDir, writeFiles } from "./files.ts";
 import { createPiHome, type PiHome } from "./pi-home.ts";
@@ -39,7 +38,7 @@ export async function openEditor(options: EditorOptions = {}) {
   const profile = createProfile(options.settings);
   const driver = await listenForDriver();
   cpSync(installed, profile.extensions, { recursive: true });
-  addExtensions(profile, [driver.extension, ...(options.extensions ?? [])]);
+  for (const files of [driver.extension, ...(options.extensions ?? [])]) addExtension(profile, files);
   const open = Array.isArray(folder) ? workspaceFile(folder) : folder;
   const launched = await launch({ ...options, profile, open, env: { ...home.env, ...options.env } });
   const editor = {
@@ -66,22 +65,16 @@ function workspaceFile(folders: string[]): string {
   return join(tempDir({ [name]: { folders: folders.map((path) => ({ path })) } }), name);
 }
 
-function addExtensions(profile: Profile, extensions: Files[]): void {
-  const entries = extensions.map((files) => {
-    const manifest = {
-      publisher: "test",
-      version: "1.0.0",
-      engines: { vscode: "^1.109.0" },
-      extensionKind: ["workspace"],
-      capabilities: { untrustedWorkspaces: { supported: true } },
-      ...(files["package.json"] as { name: string }),
-    };
-    const id = `${manifest.publisher}.${manifest.name}`;
-    const dir = join(profile.extensions, id);
-    writeFiles(dir, { ...files, "package.json": manifest });
-    const location = { scheme: "file", path: decodeURI(pathToFileURL(dir).pathname) };
-    return { identifier: { id }, version: manifest.version, location, relativeLocation: id };
-  });
-  const listed = JSON.parse(readFileSync(join(profile.extensions, "extensions.json"), "utf8"));
-  writeFiles(profile.extensions, { "extensions.json": [...listed, ...entries] });
+function addExtension({ extensions }: Profile, files: Files): void {
+  const manifest = {
+    publisher: "test",
+    version: "1.0.0",
+    engines: { vscode: "^1.109.0" },
+    extensionKind: ["workspace"],
+    capabilities: { untrustedWorkspaces: { supported: true } },
+    ...(files["package.json"] as { name: string }),
+  };
+  const id = `${manifest.publisher}.${manifest.name}`;
+  writeFiles(join(extensions, id), { ...files, "package.json": manifest });
+  listExtension(extensions, id, manifest.version);
 }

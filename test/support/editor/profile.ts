@@ -1,5 +1,6 @@
 import { existsSync, globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import manifest from "../../../package.json" with { type: "json" };
 import { type Profile, profileIn } from "../../../scripts/editor/code-server.ts";
 import { tempDir, writeFiles } from "../files.ts";
@@ -36,6 +37,15 @@ export function createProfile(settings: object = {}): Profile {
   const profile = profileIn(tempDir());
   writeFiles(profile.userData, { "User/settings.json": { ...QUIET_SETTINGS, ...settings } });
   return profile;
+}
+
+/** Makes the editor load the folder `id` of an extensions folder. */
+export function listExtension(extensions: string, id: string, version: string): void {
+  const location = { scheme: "file", path: decodeURI(pathToFileURL(join(extensions, id)).pathname) };
+  const listed = JSON.parse(readFileSync(join(extensions, "extensions.json"), "utf8"));
+  writeFiles(extensions, {
+    "extensions.json": [...listed, { identifier: { id }, version, location, relativeLocation: id }],
+  });
 }
 
 /** The extension's log channel, and the extension host's errors, from every window so far. */

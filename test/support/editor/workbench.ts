@@ -17,7 +17,7 @@ const THEMES = {
 const SCREENSHOTS = process.env["SUBAGENT_SCREENSHOTS"] ?? join(CACHE, "screenshots");
 
 export async function driveWorkbench(page: Page, nextHost: () => Promise<Evaluate>) {
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(30_000);
   let inHost = await nextHost();
   const evaluate: Evaluate = (run, argument) => inHost(run, argument);
   const quickInput = page.locator(".quick-input-widget");
