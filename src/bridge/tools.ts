@@ -1,4 +1,3 @@
-import type { ToolDefinition } from "@earendil-works/pi-coding-agent";
 import type { Binding } from "../protocol/bridge.ts";
 import { isExcluded } from "../protocol/tools.ts";
 import type { Bridge } from "./state.ts";
@@ -37,7 +36,7 @@ export function registerHostTools({ pi, host, hostTools }: Bridge, binding: Bind
       name,
       label: name,
       description,
-      parameters: parameters as ToolDefinition["parameters"],
+      parameters,
       execute: async (callId, args, signal) => {
         const text = await host.call("tool", { name, callId, args }, { signal });
         return { content: [{ type: "text", text }], details: undefined };
