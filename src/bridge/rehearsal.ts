@@ -14,7 +14,9 @@ const rehearsed = new Set<string>();
  * Loads the model's adapter and runs the HTTP path against a server inside this process, which takes most of the time
  * off the first real request. Nothing reaches the provider, and no credential is read.
  */
-export async function rehearse(bridge: Bridge, { model, modelRegistry }: ExtensionContext): Promise<void> {
+export async function rehearse(bridge: Bridge, ctx: ExtensionContext): Promise<void> {
+  const { modelRegistry } = ctx;
+  const model = ctx.model && modelRegistry.find(ctx.model.provider, ctx.model.id);
   if (!model || !REHEARSABLE.includes(model.api) || rehearsed.has(model.api)) return;
   // An extension's provider may reach the network in its own way.
   if (modelRegistry.getRegisteredProviderIds().includes(model.provider)) return;

@@ -99,6 +99,8 @@ export class Conversation {
   #onEvent(event: PiEvent): void {
     const job = this.#job;
     switch (event.type) {
+      case "frame":
+        return;
       case "transcript":
         return job.emit(event.event);
       case "began":

@@ -69,7 +69,7 @@ export async function describeSetup(
     Storage: async () => [storage],
   };
   const lines = [
-    `Subagents for pi ${String(context.extension.packageJSON.version)} in ${vscode.env.appName} ${vscode.version}`,
+    `Subagents for pi ${(context.extension.packageJSON as { version: string }).version} in ${vscode.env.appName} ${vscode.version}`,
   ];
   for (const [title, describe] of Object.entries(sections))
     lines.push("", title, ...(await attempt(describe)).map((line) => `  ${line}`));
