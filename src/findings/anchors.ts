@@ -5,7 +5,6 @@ export type Fingerprint = Uint32Array;
 
 /** A line this long is taken to be the same code wherever it turns up alone. It is marked in the hash's low bit. */
 const DISTINCTIVE = 16;
-const TWICE = -1;
 
 export function fingerprint(lines: readonly string[]): Fingerprint {
   const hashes = new Uint32Array(lines.length);
@@ -38,28 +37,60 @@ export function resemblance(before: Fingerprint, after: Fingerprint): number {
   return [...old].filter((hash) => now.has(hash)).length / Math.max(1, old.size);
 }
 
-/** One version of a file without its blank lines, which say nothing of where code is. */
+/** One version of a file without its blank lines, which say nothing of where code is. Lines go by their index here. */
 class Version {
   readonly hashes: number[] = [];
   readonly lines: number[] = [];
-  /** Where each hash is, or `TWICE`. */
-  readonly places = new Map<number, number>();
+  readonly #places = new Map<number | undefined, number[]>();
 
   constructor(print: Fingerprint) {
     print.forEach((hash, index) => {
       if (hash === 0) return;
-      this.places.set(hash, this.places.has(hash) ? TWICE : this.hashes.length);
+      const places = this.#places.get(hash);
+      if (places) places.push(this.hashes.length);
+      else this.#places.set(hash, [this.hashes.length]);
       this.hashes.push(hash);
       this.lines.push(index + 1);
     });
   }
 
-  between(hash: number | undefined, above: number, below: number): number[] {
-    const found: number[] = [];
-    for (let at = above + 1; at < below; at++) if (this.hashes[at] === hash) found.push(at);
-    return found;
+  placesOf(hash: number | undefined): readonly number[] {
+    return this.#places.get(hash) ?? [];
+  }
+
+  /** Where a line is in the other version, if each has it just once. */
+  uniqueIn(other: Version, at: number): number | undefined {
+    const [own, theirs] = [this.placesOf(this.hashes[at]), other.placesOf(this.hashes[at])];
+    return own.length === 1 && theirs.length === 1 ? theirs[0] : undefined;
+  }
+
+  /** The nearest pin above or below a line, in this version and the other. The file's two ends count as pins. */
+  pin(other: Version, from: number, step: Step): Pin {
+    for (let at = from + step; at >= 0 && at < this.hashes.length; at += step) {
+      const there = this.uniqueIn(other, at);
+      if (there !== undefined) return [at, there];
+    }
+    return step === DOWN ? [this.hashes.length, other.hashes.length] : [-1, -1];
+  }
+
+  /** The copies of a line between a pin and the next. */
+  under(other: Version, pin: number, hash: number): number[] {
+    const [end] = this.pin(other, pin, DOWN);
+    return this.placesOf(hash).filter((at) => at > pin && at < end);
+  }
+
+  /** Where a line is in the other version, if nothing has changed between it and the pin above or below. */
+  reading(other: Version, at: number, step: Step): number | undefined {
+    const [here, there] = this.pin(other, at, step);
+    for (let each = at; each !== here; each += step) {
+      if (this.hashes[each] !== other.hashes[there + each - here]) return undefined;
+    }
+    return there + at - here;
   }
 }
+
+const [UP, DOWN] = [-1, 1] as const;
+type Step = typeof UP | typeof DOWN;
 
 /** A line's index in the old version and in the new. */
 type Pin = [old: number, now: number];
@@ -105,8 +136,8 @@ export class LineMap {
 
   /** The line nearest to where code used to be. */
   vicinity(line: number): number {
-    const above = this.#pin(this.#old.lines.findLastIndex((each) => each < line) + 1, -1);
-    const below = this.#now.lines[this.#pin(above[0], 1)[1]] ?? this.#sizes[1];
+    const above = this.#old.pin(this.#now, this.#old.lines.findLastIndex((each) => each < line) + 1, UP);
+    const below = this.#now.lines[this.#old.pin(this.#now, above[0], DOWN)[1]] ?? this.#sizes[1];
     return Math.max(1, Math.min(line + this.#shift(above), Math.max(below, this.#now.lines[above[1]] ?? 1)));
   }
 
@@ -122,83 +153,31 @@ export class LineMap {
     return (this.#now.lines[now] ?? 0) - (this.#old.lines[old] ?? 0);
   }
 
-  #unique(old: number): number | undefined {
-    const hash = this.#old.hashes[old] ?? 0;
-    const now = this.#now.places.get(hash);
-    return this.#old.places.get(hash) === TWICE || now === TWICE ? undefined : now;
-  }
-
-  /** The nearest pin above or below a line. The file's two ends count as pins. */
-  #pin(from: number, step: 1 | -1): Pin {
-    const count = this.#old.hashes.length;
-    for (let old = from + step; old >= 0 && old < count; old += step) {
-      const now = this.#unique(old);
-      if (now !== undefined) return [old, now];
-    }
-    return step === 1 ? [count, this.#now.hashes.length] : [-1, -1];
-  }
-
-  /** How many lines in a row are unchanged, going on from a pin. */
-  #reach([old, now]: Pin, step: 1 | -1): number {
-    let reach = 0;
-    for (let at = step; this.#old.hashes[old + at] !== undefined; at += step, reach++) {
-      if (this.#old.hashes[old + at] !== this.#now.hashes[now + at]) break;
-    }
-    return reach;
-  }
-
-  #place(old: number): number | undefined {
-    const hash = this.#old.hashes[old] ?? 0;
-    const alone = this.#unique(old);
+  #place(at: number): number | undefined {
+    const [old, now] = [this.#old, this.#now];
+    const hash = old.hashes[at] ?? 0;
+    const alone = old.uniqueIn(now, at);
     if (alone !== undefined && hash & 1) return alone;
-    const [above, below] = [this.#pin(old, -1), this.#pin(old, 1)];
-    const [down, up] = [this.#reach(above, 1), this.#reach(below, -1)];
-    const readings = (at: number): number[] => [
-      ...(at - above[0] <= down ? [above[1] + at - above[0]] : []),
-      ...(below[0] - at <= up ? [below[1] - below[0] + at] : []),
-    ];
-    const own = readings(old);
-    const [reading] = own;
-    if (own.length === 2 && own[1] === reading) return reading;
+    const [fromAbove, fromBelow] = [old.reading(now, at, UP), old.reading(now, at, DOWN)];
+    if (fromAbove !== undefined && fromAbove === fromBelow) return fromAbove;
 
-    const twins = this.#old.between(hash, above[0], below[0]);
-    const candidates = this.#now.between(hash, above[1], below[1]);
-    const isIntact = above[1] < below[1] && !this.#hasPinBetween(above, below, hash);
-    if (isIntact && twins.length === candidates.length) return candidates[twins.indexOf(old)];
-    if (own.length !== 1) return alone !== undefined && own.includes(alone) ? alone : undefined;
-    // With a copy of the line gone, the one that is left next to a pin may be either.
-    return this.#count(this.#now, hash) < this.#count(this.#old, hash) && !this.#isVouchedFor(old, reading ?? 0)
-      ? undefined
-      : reading;
-  }
+    // Between two pins that are still neighbours, look-alikes can be counted off, unless their number has changed.
+    const [above, below] = [old.pin(now, at, UP), old.pin(now, at, DOWN)];
+    const twins = old.placesOf(hash).filter((each) => each > above[0] && each < below[0]);
+    const copies = now.placesOf(hash).filter((each) => each > above[1] && each < below[1]);
+    const next = (from: number): number => now.pin(old, from, DOWN)[0];
+    const areNeighbours = next(next(above[1]) === alone ? alone : above[1]) === below[1];
+    if (areNeighbours && twins.length === copies.length) return copies[twins.indexOf(at)];
 
-  /** Whether code from elsewhere has come between two pins, so that copies between them cannot be counted off. */
-  #hasPinBetween(above: Pin, below: Pin, except: number): boolean {
-    for (let now = above[1] + 1; now < below[1]; now++) {
-      const hash = this.#now.hashes[now] ?? 0;
-      if (hash !== except && this.#now.places.get(hash) === now && (this.#old.places.get(hash) ?? TWICE) !== TWICE)
-        return true;
-    }
-    return false;
-  }
+    // Code goes with what heads it, so a reading from above wins, unless a look-alike has gone and this may be the one.
+    const isContested = (there: number, step: Step): boolean => (now.reading(old, there, step) ?? at) !== at;
+    const hasFewer = now.placesOf(hash).length < old.placesOf(hash).length;
+    if (fromAbove !== undefined) return hasFewer && isContested(fromAbove, DOWN) ? undefined : fromAbove;
+    if (fromBelow === undefined || isContested(fromBelow, UP) || (hasFewer && twins.length > 1)) return undefined;
 
-  #count({ hashes }: Version, hash: number): number {
-    return hashes.reduce((count, each) => count + Number(each === hash), 0);
-  }
-
-  /** Whether a line's surroundings fit this old line better than they fit any copy of it, on one side and no worse on the other. */
-  #isVouchedFor(old: number, now: number): boolean {
-    const fit = (at: number): [number, number] => [this.#reach([at, now], -1), this.#reach([at, now], 1)];
-    const [up, down] = fit(old);
-    const copies = this.#old.between(this.#old.hashes[old], -1, this.#old.hashes.length);
-    const pinned = (at: number, reach: number, step: 1 | -1): boolean => Math.abs(this.#pin(at, step)[0] - at) <= reach;
-    return (
-      copies.length <= 200 &&
-      copies.every((copy) => {
-        if (copy === old) return true;
-        const [copyUp, copyDown] = fit(copy);
-        return !(copyUp > up && pinned(copy, copyUp, -1)) && !(copyDown > down && pinned(copy, copyDown, 1));
-      })
-    );
+    // From below alone, the line must not have stayed under its own head, nor be one that another head has brought.
+    const [, head] = now.pin(old, fromBelow, UP);
+    const stayed = now.under(old, above[1], hash).filter((each) => each !== fromBelow).length >= twins.length;
+    return stayed || (head !== above[0] && old.under(now, head, hash).length > 0) ? undefined : fromBelow;
   }
 }

@@ -98,7 +98,7 @@ function verdictOf(entry: readonly Block[], reading: Reading): Verdict | undefin
   const [first] = entry;
   if (!first) return undefined;
   if (first.columns) return rowVerdict(first);
-  const parts = [...entry, ...first.children.slice(0, MAX_BLOCKS)];
+  const parts = entry.concat(first.children.slice(0, MAX_BLOCKS));
   const stated = (name: string): Block[] => parts.filter(({ field }) => field?.field === name);
   const [severity, another] = stated("severity");
   if (stated("status").some(({ field }) => severityValue(field?.value ?? "") === "harmless") && !another)
@@ -131,6 +131,7 @@ function combine(inherited: Verdict | undefined, own: Verdict | undefined, isRev
 
 function leadsWithPlace(block: Block, { mentions }: Reading): boolean {
   const start = mentions.get(block)?.[0]?.start;
+  if (start === block.start || (start === block.start + 1 && block.text.startsWith("`"))) return true;
   return (
     start !== undefined &&
     start - block.start < 24 &&
@@ -184,7 +185,8 @@ function claim(entry: readonly Block[], severity: Severity, reading: Reading): v
     for (const child of block.children) gather(child);
   };
   entry.forEach(gather);
-  const mentions = blocks.flatMap((block) => reading.mentions.get(block) ?? []).filter(({ lent }) => !lent);
+  const mentions: Mention[] = [];
+  for (const block of blocks) for (const each of reading.mentions.get(block) ?? []) if (!each.lent) mentions.push(each);
   const stated = mentions.filter(({ block }) => block.field?.field === "place" || block.field?.field === "line");
   const candidates = stated.length > 0 ? stated : mentions;
   const mention = candidates.find(({ line }) => line !== undefined) ?? candidates[0];
@@ -193,8 +195,9 @@ function claim(entry: readonly Block[], severity: Severity, reading: Reading): v
   const quotes = quotesIn(blocks, mention);
   const message = messageOf(blocks, mention, reading.mentions, quotes);
   const [first] = blocks;
-  const opening = first?.label?.rest ?? bare(first?.text.slice(0, HEAD) ?? "");
-  if (findsNoFault(opening) || findsNoFault(bare(message.slice(0, HEAD)))) return;
+  const opening = (): string => first?.label?.rest ?? bare(first?.text.slice(0, HEAD) ?? "");
+  if ((first !== mention.block || !leadsWithPlace(first, reading)) && findsNoFault(opening())) return;
+  if (findsNoFault(bare(message.slice(0, HEAD)))) return;
   const repeats = FINDING_ID.exec(first?.text.slice(0, HEAD) ?? "")?.[0];
   reading.claims.push({ severity, message, mention, quotes, repeats });
 }

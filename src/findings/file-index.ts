@@ -1,28 +1,33 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
+import { isWithin } from "./places.ts";
 
 /** Folders whose files nobody means by a bare name. A full path into them still resolves. */
 const UNLISTED = new Set([".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv"]);
 const MAX_FILES = 500_000;
 const FOLDERS_AT_ONCE = 16;
+/** So few files of one name are compared one by one. */
+const FEW = 4;
 
 /** Names are compared without case, and as Unicode composes them. */
 export function fold(name: string): string {
-  return name.normalize().toLowerCase();
+  return (/[^ -~]/.test(name) ? name.normalize() : name).toLowerCase();
 }
 
 /** The files under one folder, by the ends of their paths. */
 export class FileIndex {
-  readonly root: string;
   size = 0;
+  hasSpaces: boolean;
+  readonly #root: string;
   readonly #ignored: ReadonlySet<string>;
   readonly #byName = new Map<string, string[]>();
   /** Files that end alike, split by the next folder up. Built when first asked for, so a common name costs once. */
   readonly #byFolder = new WeakMap<readonly string[], Map<string, string[]>>();
 
   constructor(root: string, ignored: ReadonlySet<string> = new Set()) {
-    this.root = root;
+    this.#root = root;
     this.#ignored = ignored;
+    this.hasSpaces = root.includes(" ");
   }
 
   add(file: string, name = basename(file)): void {
@@ -32,13 +37,25 @@ export class FileIndex {
       files.push(file);
       this.#byFolder.delete(files);
     } else this.#byName.set(key, [file]);
+    this.hasSpaces ||= name.includes(" ");
     this.size++;
+  }
+
+  has(file: string): boolean {
+    return this.endingIn(fold(file)).includes(file);
+  }
+
+  /** Whether a file at this path would be listed. */
+  covers(path: string): boolean {
+    if (!isWithin(this.#root, path)) return false;
+    for (let at = path; at.length > this.#root.length; at = dirname(at))
+      if (this.#skips(at, basename(at))) return false;
+    return true;
   }
 
   /** Adds a file or folder that has appeared since the listing. */
   async notice(path: string): Promise<void> {
-    if (!path.startsWith(this.root + sep)) return;
-    for (let at = path; at !== this.root; at = dirname(at)) if (this.#skips(at, basename(at))) return;
+    if (!this.covers(path)) return;
     const add = (file: string): void => {
       if (!this.#byName.get(fold(basename(file)))?.includes(file)) this.add(file);
     };
@@ -47,7 +64,7 @@ export class FileIndex {
   }
 
   /** Breadth first, so that the limit costs the deepest files. Links to folders are not followed. */
-  async walk(top = this.root, add = (file: string, name: string): void => this.add(file, name)): Promise<this> {
+  async walk(top = this.#root, add = (file: string, name: string): void => this.add(file, name)): Promise<this> {
     const folders = [top];
     for (let next = 0; next < folders.length && this.size < MAX_FILES;) {
       const batch = folders.slice(next, next + FOLDERS_AT_ONCE);
@@ -55,6 +72,7 @@ export class FileIndex {
       await Promise.all(
         batch.map(async (folder) => {
           const prefix = join(folder, sep);
+          this.hasSpaces ||= folder.includes(" ");
           for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
             const path = prefix + entry.name;
             if (!entry.isDirectory()) add(path, entry.name);
@@ -66,18 +84,24 @@ export class FileIndex {
     return this;
   }
 
-  /** The files whose paths end in these folded segments. Some may have been deleted since. */
-  endingIn(segments: readonly string[]): readonly string[] {
-    let files = this.#byName.get(segments.at(-1) ?? "");
-    for (let depth = 2; files && depth <= segments.length; depth++) {
+  /** The files whose paths end in these whole, folded segments. Some may have been deleted since. */
+  endingIn(ending: string): readonly string[] {
+    let files = this.#byName.get(ending.slice(ending.lastIndexOf(sep) + 1));
+    if (!files || !ending.includes(sep)) return files ?? [];
+    for (let depth = 2; files && files.length > FEW; depth++) {
+      const folder = segmentFromEnd(ending, depth);
+      if (folder === "") return files;
       let split = this.#byFolder.get(files);
       if (!split) {
         split = Map.groupBy(files, (file) => fold(segmentFromEnd(file, depth)));
         this.#byFolder.set(files, split);
       }
-      files = split.get(segments.at(-depth) ?? "");
+      files = split.get(folder);
     }
-    return files ?? [];
+    return (files ?? []).filter((file) => {
+      const path = file.endsWith(ending) ? file : fold(file);
+      return path.endsWith(ending) && (path[path.length - ending.length - 1] ?? sep) === sep;
+    });
   }
 
   *files(): Generator<string> {

@@ -19,6 +19,7 @@ const RANGE = new RegExp(
   "iy",
 );
 const MORE = /(?:\+|ff)?(?: ?行)?\x60?(?:[,，、/;] ?(?:and |& )?| (?:and|&) | ?[和及] ?)(?:\x60?:|\x60|第)?/y;
+const PLAIN = /:[1-9]\d{0,6}(?=\x60?(?:$| - \D|\.\s)|\n)/y;
 const WORD_FOLLOWS = / ?[a-z]/iy;
 const UNIT_FOLLOWS = /\+? (?:lines?|loc|bytes|[km]b|ms|times|files?|tests?|callers?|places|issues?|more)\b/iy;
 
@@ -71,6 +72,9 @@ export function readRanges(text: string, from: number, worded: boolean): LineSpa
 
 /** The lines that are given right after a file's name, which ends at `at`. */
 export function linesAfter(text: string, at: number): LineSpan[] {
+  // The usual `:42`, with nothing after it that could go on, needs none of the forms.
+  const plain = text[at] === ":" ? endOf(PLAIN, text, at) : undefined;
+  if (plain !== undefined) return [{ start: at + 1, end: plain, line: Number(text.slice(at + 1, plain)) }];
   if (!/\d/.test(text.slice(at, at + 70))) return [];
   for (const { before, after, worded = false } of FORMS) {
     const from = endOf(before, text, at);

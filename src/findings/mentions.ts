@@ -2,7 +2,8 @@ import type { Link } from "../protocol/links.ts";
 import { type LineSpan, readRanges } from "./line-numbers.ts";
 import { type Block, cellsOf } from "./outline.ts";
 import type { Work } from "./pace.ts";
-import { type Resolve, scan, type Sighting } from "./scan.ts";
+import type { Resolver } from "./resolve.ts";
+import { scan, type Sighting } from "./scan.ts";
 
 /** A span of the report that names code. It has no `files` if that code does not exist. */
 export interface Mention extends Omit<Link, "files"> {
@@ -16,7 +17,7 @@ const OF_THE_FILE = /^[`*_)\]]{0,3},? (?:of|in|from|inside|within) (?:the )?(?:f
 const COMMENT = /^\s*(?:\/\/|#|--|\/\*|\*|<!--|;|%)?\s*(?:(?:file(?:name|path)?|path|from|in|see):? )?$/i;
 
 /** Ties each line number to its file. In text order, without overlaps. */
-export function* findMentions(blocks: readonly Block[], resolve: Resolve): Work<Mention[]> {
+export function* findMentions(blocks: readonly Block[], resolver: Resolver): Work<Mention[]> {
   const mentions: Mention[] = [];
   /** The file that a block, and what belongs to it, is about. */
   const subjects = new Map<Block | undefined, Mention>();
@@ -24,7 +25,7 @@ export function* findMentions(blocks: readonly Block[], resolve: Resolve): Work<
 
   for (const block of blocks) {
     yield;
-    const sightings = yield* sightingsIn(block, resolve);
+    const sightings = yield* sightingsIn(block, resolver);
     const { parent } = block;
     // `Lines:` may follow `File:` as its sibling, and a paragraph goes on about the file of the one before.
     const goesOn =
@@ -36,7 +37,16 @@ export function* findMentions(blocks: readonly Block[], resolve: Resolve): Work<
       files: readonly string[],
       { start, end, line, endLine }: Partial<LineSpan> & Pick<LineSpan, "start" | "end">,
     ): Mention => {
-      const mention = { start: block.start + start, end: block.start + end, files, line, endLine, block };
+      const mention = {
+        start: block.start + start,
+        end: block.start + end,
+        files,
+        line,
+        endLine,
+        block,
+        lent: false,
+        unconfirmed: false,
+      };
       mentions.push(mention);
       return mention;
     };
@@ -45,10 +55,14 @@ export function* findMentions(blocks: readonly Block[], resolve: Resolve): Work<
     for (const [index, sighting] of sightings.entries()) {
       if (index % 256 === 255) yield;
       if (sighting.kind === "name") {
-        const [first, ...more] = sighting.lines;
-        const end = sighting.whole && first ? Math.max(first.end, sighting.start) : (first?.end ?? sighting.end);
-        previous = subject = add(sighting.files, { ...first, start: sighting.start, end });
-        for (const span of more) add(sighting.files, span);
+        const first = sighting.lines[0];
+        previous = subject = add(sighting.files, {
+          start: sighting.start,
+          end: first?.end ?? sighting.end,
+          line: first?.line,
+          endLine: first?.endLine,
+        });
+        for (const span of sighting.lines.slice(1)) add(sighting.files, span);
         for (const mention of waiting) mention.files = sighting.files;
         if (waiting.length > 0) lend(subject, waiting[0]);
         waiting = [];
@@ -72,9 +86,9 @@ function lend(name: Mention, lines: Mention | undefined): void {
   if (name.line === undefined) Object.assign(name, { lent: true, line: lines?.line, endLine: lines?.endLine });
 }
 
-function* sightingsIn(block: Block, resolve: Resolve): Work<Sighting[]> {
+function* sightingsIn(block: Block, resolver: Resolver): Work<Sighting[]> {
   const { text, kind, columns, language } = block;
-  const sightings = yield* scan(text, resolve);
+  const sightings = yield* scan(text, resolver);
   if (kind === "code") return sightings.filter((sighting) => isCaption(text, sighting));
 
   // A fence may name its source as `12:15:src/cart.ts`.

@@ -10,6 +10,16 @@ const LABEL = /^(?:[^\p{L}\d`[(]{1,6})?(?:\[[^\]]{1,24}\]|[^:：`—–]{1,30}?(
 /** A block's line without the places that open or close it, or are bracketed. A place within a sentence stays. */
 export function wordsAround({ text, start }: Block, mentions: readonly Mention[] = []): string {
   let words = text.slice(0, MAX_MESSAGE);
+  const [only] = mentions;
+  if (
+    only &&
+    mentions.length === 1 &&
+    only.start - start === 1 &&
+    words.startsWith("`") &&
+    words.startsWith("` - ", only.end - start)
+  ) {
+    return words.slice(only.end - start + "` - ".length).trim();
+  }
   for (const mention of mentions.slice(0, 8).toReversed()) {
     if (mention.end - start > words.length) continue;
     const [opening, closing] = [words.slice(0, mention.start - start), words.slice(mention.end - start)];

@@ -24,8 +24,8 @@ export const HEAD = 240;
 
 const LEVELS = { label: 7, title: 8, paragraph: 9, item: 10, leaf: 99 };
 const MAX_INDENT = 40;
-const MARKER =
-  /^(?<indent>[ \t]*)(?:(?<hashes>#{1,6})[ \t]+|(?<bullet>[-*+•–][ \t]+|\d{1,4}[.)][ \t]+|\d{1,4}、|\{(?=\s*$|\s*"))|(?<quote>>[ \t]?))?/;
+/** Its groups are the indent, and then a heading's, an item's or a quote's mark. */
+const MARKER = /^([ \t]*)(?:(#{1,6})[ \t]+|([-*+•–][ \t]+|\d{1,4}[.)][ \t]+|\d{1,4}、|\{(?=\s*$|\s*"))|(>[ \t]?))?/;
 const FENCE = /^[ \t>]*(?:[-*+] |\d{1,4}\. )?(`{3,}|~{3,})([^`]*)$/;
 const RULE = /^(?:[-*_] ?){3,80}$/;
 const TABLE_RULE = /^(?=[^|]*\|)(?=[^-]*-)[ \t|:-]+$/;
@@ -37,9 +37,21 @@ export function* outline(report: string): Work<Block[]> {
   const root: Block = { kind: "heading", text: "", start: 0, level: 0, children: [] };
   const blocks = [root];
   const open = [root];
-  const add = (kind: Block["kind"], text: string, start: number, level: number, more?: Partial<Block>): void => {
+  const add = (kind: Block["kind"], text: string, start: number, level: number, more: Partial<Block> = {}): void => {
     while ((open.at(-1)?.level ?? -1) >= level) open.pop();
-    const block: Block = { kind, text, start, level, parent: open.at(-1), children: [], ...more };
+    const { field, label, columns, language } = more;
+    const block: Block = {
+      kind,
+      text,
+      start,
+      level,
+      parent: open.at(-1),
+      children: [],
+      field,
+      label,
+      columns,
+      language,
+    };
     block.parent?.children.push(block);
     blocks.push(block);
     if (level < LEVELS.leaf) open.push(block);
@@ -94,15 +106,16 @@ export function* outline(report: string): Work<Block[]> {
     }
 
     const marker = MARKER.exec(line);
-    const { indent = "", hashes, bullet, quote } = marker?.groups ?? {};
+    const [, indent = "", hashes, bullet, quote] = marker ?? [];
     const text = line.slice(marker?.[0].length);
     const at = start + line.length - text.length;
     const head = text.slice(0, HEAD);
-    const depth = Math.min(MAX_INDENT, indent.slice(0, MAX_INDENT).replaceAll("\t", "    ").length);
+    const depth = indent === "" ? 0 : Math.min(MAX_INDENT, indent.slice(0, MAX_INDENT).replaceAll("\t", "    ").length);
     const field = fieldOf(head);
-    const label = field && field.field !== "title" ? undefined : labelOf(head);
     const inside = open.at(-1)?.kind !== "heading";
-    const underline = /^(?:={3,}|-{3,})\s*$/.exec(lineAt(next))?.[0];
+    const continues = depth > 0 && inside && !hashes && !bullet && !quote;
+    const label = continues || (field && field.field !== "title") ? undefined : labelOf(head);
+    const underline = !bullet && /^(?:={3,}|-{3,})\s*$/.exec(lineAt(next))?.[0];
 
     if (hashes) add("heading", text, at, hashes.length, { label, field: field?.value ? field : undefined });
     else if (bullet) add("item", text, at, LEVELS.item + depth, { label, field });

@@ -6,8 +6,9 @@ import { findMentions, type Mention } from "./mentions.ts";
 import { outline } from "./outline.ts";
 import { paced, type Work } from "./pace.ts";
 import { checkPlace } from "./quotes.ts";
-import { checkoutsOf, createResolver, type Places, rebase } from "./resolve.ts";
-import { type FileSource, readSource } from "./source.ts";
+import { checkoutsOf, type Places, rebase } from "./places.ts";
+import { Resolver } from "./resolve.ts";
+import { type FileSource, readSourceNow } from "./source.ts";
 
 export interface Reported extends Target {
   severity: Severity;
@@ -30,36 +31,25 @@ export interface Reading {
 
 /** Links into further files work, but are neither checked nor followed. Files with findings come first. */
 const MAX_FILES_CHECKED = 500;
-const FILES_AT_ONCE = 32;
 
 /** Finds a report's links and findings, and checks them against the code. */
-export async function readReport(
+export function readReport(
   text: string,
   places: Places,
   indexes: readonly FileIndex[],
   isReview: boolean,
 ): Promise<Reading> {
-  const { mentions, claims } = await paced(parse(text, places, indexes, isReview));
-  const files = new Set<string>();
-  for (const mention of [...claims.map((claim) => claim.mention), ...mentions]) {
-    if (files.size >= MAX_FILES_CHECKED) break;
-    for (const file of mention.files.slice(0, 8)) files.add(file);
-  }
-  const sources = await readSources([...files], places);
-  return paced(check(mentions, claims, sources));
+  return paced(read(text, places, indexes, isReview));
 }
 
-function* parse(
-  text: string,
-  places: Places,
-  indexes: readonly FileIndex[],
-  isReview: boolean,
-): Work<{ mentions: Mention[]; claims: Claim[] }> {
+function* read(text: string, places: Places, indexes: readonly FileIndex[], isReview: boolean): Work<Reading> {
   const blocks = yield* outline(text);
-  const all = yield* findMentions(blocks, createResolver(places, indexes));
+  const all = yield* findMentions(blocks, new Resolver(places, indexes));
   const mentions = all.filter(({ files }) => files.length > 0);
-  preferNamedInFull(mentions);
-  return { mentions, claims: blocks[0] ? yield* extractClaims(blocks[0], all, isReview) : [] };
+  if (mentions.some(({ files }) => files.length > 1)) preferNamedInFull(mentions);
+  const claims = blocks[0] ? yield* extractClaims(blocks[0], all, isReview) : [];
+  const sources = yield* readSources([...claims.map(({ mention }) => mention), ...mentions], places);
+  return yield* check(mentions, claims, sources);
 }
 
 /** A report that gives one file's path, and later only its name, means that file. */
@@ -74,16 +64,20 @@ function preferNamedInFull(mentions: readonly Mention[]): void {
   }
 }
 
-async function readSources(files: readonly string[], places: Places): Promise<Map<string, FileSource>> {
+function* readSources(mentions: readonly Mention[], places: Places): Work<Reading["sources"]> {
+  const files = new Set<string>();
+  for (const mention of mentions) {
+    if (files.size >= MAX_FILES_CHECKED) break;
+    for (const file of mention.files.slice(0, 8)) files.add(file);
+  }
   const [worktree, checkout] = checkoutsOf(places);
   const sources = new Map<string, FileSource>();
-  const read = async (file: string): Promise<void> => {
-    let found = await readSource(rebase(file, checkout, worktree));
-    if (found === "missing" && worktree !== checkout) found = await readSource(file);
+  for (const file of files) {
+    yield;
+    let found = readSourceNow(rebase(file, checkout, worktree));
+    if (found === "missing" && worktree !== checkout) found = readSourceNow(file);
     if (typeof found === "object") sources.set(file, found);
-  };
-  for (let at = 0; at < files.length; at += FILES_AT_ONCE)
-    await Promise.all(files.slice(at, at + FILES_AT_ONCE).map(read));
+  }
   return sources;
 }
 

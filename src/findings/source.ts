@@ -1,4 +1,5 @@
-import { readFile, stat } from "node:fs/promises";
+import { readFileSync, statSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
 /** From 1, and inclusive. */
@@ -100,9 +101,22 @@ export interface FileSource {
 }
 
 /** `missing` if there is no such file, and `unread` if it is too large or cannot be read. */
-export async function readSource(file: string): Promise<FileSource | "missing" | "unread"> {
-  const stats = await stat(file).catch(() => undefined);
-  if (!stats?.isFile()) return "missing";
-  const bytes = stats.size > MAX_SOURCE_BYTES ? undefined : await readFile(file).catch(() => undefined);
-  return bytes ? { source: new Source(legacyHookDecode(bytes)), inode: stats.ino, at: Date.now() } : "unread";
+export type Found = FileSource | "missing" | "unread";
+
+/** For paced work. On small files, the thread pool costs several times the read. */
+export function readSourceNow(file: string): Found {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats?.isFile()) return "missing";
+    if (stats.size > MAX_SOURCE_BYTES) return "unread";
+    return { source: new Source(legacyHookDecode(readFileSync(file))), inode: stats.ino, at: Date.now() };
+  } catch {
+    return "unread";
+  }
+}
+
+/** Lets other work go first, so that a loop over many files does not hold the event loop. */
+export async function readSource(file: string): Promise<Found> {
+  await setImmediate();
+  return readSourceNow(file);
 }

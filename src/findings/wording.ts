@@ -69,9 +69,12 @@ const FIELDS: [Field, string][] = [
 ];
 const FIELD_NAME = new RegExp(`^"?(?:${FIELDS.map(([, names]) => `(${names})`).join("|")})"? ?(?:[:：] ?|$)`, "i");
 
-const PICTURES = /[\u2190-\u21ff\u2300-\u2bff\ud800-\udfff\ufe0f\u200d]|:[a-z_]{3,20}_circle:|:warning:/g;
+const DECORATION =
+  /[*`]|\b__?|__?\b|<\/?[a-z]{1,8}>|[\u2190-\u21ff\u2300-\u2bff\ud800-\udfff\ufe0f\u200d]|:[a-z_]{3,20}_circle:|:warning:/g;
 const NUMBERING =
   /^(?:\[[ x]\] |\[?F-[a-z0-9]{4}\]?:? |#?\d{1,3}(?:\.\d{1,3})?(?:[.):] |、| )|\[?[A-OQ-Z]{1,3}-?\d{1,3}[\].):]{1,2} |[一二三四五六七八九十]、){1,3}/;
+
+const OPENING_PATH = /^`[^`\s]{1,200}\.\w{1,10}(?::[\d-]{1,15})?`(?: - (?=.{21}|.?$))?/;
 
 function unnamed(pattern: string): string {
   return pattern.replaceAll(/\?<\w+>/g, "?:");
@@ -79,10 +82,9 @@ function unnamed(pattern: string): string {
 
 /** A line without its emphasis, pictures and numbering. */
 export function bare(line: string): string {
-  return line
-    .replace(/[*`]|\b__?|__?\b|<\/?[a-z]{1,8}>/g, "")
-    .replace(PICTURES, "")
-    .replace(/\s+/g, " ")
+  const plain = /[^ -)+-;=-^a-~]|_circle:|:warning:/.test(line) ? line.replace(DECORATION, "") : line;
+  return plain
+    .replace(/\s{2,}|[^\S ]/g, " ")
     .trim()
     .replace(NUMBERING, "");
 }
@@ -96,6 +98,7 @@ function levelOf(match: RegExpExecArray | null): Severity | undefined {
 
 function pictured(line: string): Verdict | undefined {
   const start = line.slice(0, 12);
+  if (!/[^ -~]/.test(start)) return undefined;
   if (/[✅✔✓👍]/u.test(start)) return "harmless";
   if (/[🔴🚨⛔🛑]/u.test(start)) return "critical";
   if (/[🟠🟡⚠]/u.test(start)) return "warning";
@@ -118,6 +121,9 @@ export function severityValue(value: string): Verdict | undefined {
 
 /** What the start of a line says of itself, and the rest of its bare text. */
 export function labelOf(line: string): { verdict: Verdict; rest: string } | undefined {
+  // Only a tag further on can label a line that opens with a path.
+  const path = OPENING_PATH.exec(line)?.[0];
+  if (path && !/[[(:—–|]| - .{1,20}(?:[-.]|$)/.test(line.slice(path.length))) return undefined;
   const words = bare(line);
   const after = (match: RegExpExecArray): string => {
     const label = match[0].replace(/[(（[]$/, "");
@@ -149,6 +155,7 @@ export function findsNoFault(words: string): boolean {
 
 /** The field that a `Name: value` line, or a table's column, holds. */
 export function fieldOf(line: string): { field: Field; value: string } | undefined {
+  if (line.startsWith("`")) return undefined;
   const plain = line
     .replace(/\*\*?|__/g, (mark, at: number) => (at < 40 ? "" : mark))
     .replace(/^[^\p{L}"`[]{1,4}/u, "");

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import { workspacePath } from "../../findings/resolve.ts";
-import { type FileSource, type Lines, readSource, Source } from "../../findings/source.ts";
+import { workspacePath } from "../../findings/places.ts";
+import { type Found, type Lines, readSource, Source } from "../../findings/source.ts";
 import { inert } from "../inert.ts";
 import { foldersOnDisk } from "./reports.ts";
 
@@ -12,12 +12,12 @@ export function unsavedDocument(file: string): vscode.TextDocument | undefined {
 }
 
 /** A file as the user sees it: with unsaved edits. */
-export async function currentSource(file: string): ReturnType<typeof readSource> {
+export async function currentSource(file: string): Promise<Found> {
   const saved = await readSource(file);
   const document = unsavedDocument(file);
   if (!document) return saved;
   const inode = typeof saved === "object" ? saved.inode : 0;
-  return { source: new Source(document.getText()), inode, at: Date.now() } satisfies FileSource;
+  return { source: new Source(document.getText()), inode, at: Date.now() };
 }
 
 /** Where an agent works on a file: its workspace folder, or else its own. */

@@ -4,7 +4,7 @@ import { converge } from "../../findings/converge.ts";
 import { type Finding, fileOf } from "../../findings/finding.ts";
 import { paced } from "../../findings/pace.ts";
 import type { Reading } from "../../findings/report.ts";
-import { checkoutsOf, isWithin, rebase, workspacePath } from "../../findings/resolve.ts";
+import { checkoutsOf, isWithin, rebase, workspacePath } from "../../findings/places.ts";
 import { filesEdited, filesGiven, filesTouched, isReviewer } from "../../findings/run-files.ts";
 import type { Reference } from "../../protocol/api.ts";
 import type { Target } from "../../protocol/links.ts";
@@ -29,7 +29,7 @@ export function createHooks(board: Board, reports: Reports): RunHooks {
     return text === undefined ? undefined : { note: text };
   }
 
-  async function file({ dispatch, run }: RunContext, reading: Reading): Promise<void> {
+  async function file({ dispatch, run }: RunContext, reading: Reading, isComplete: boolean): Promise<void> {
     await board.load();
     // A worker that lists the faults which it has mended reports none.
     const mended = isReviewer(run) ? new Set() : inCheckout(run, filesEdited(run));
@@ -38,12 +38,13 @@ export function createHooks(board: Board, reports: Reports): RunHooks {
     if (reported.length > MAX_FINDINGS) {
       await (await reports.record(dispatch.id, run.id)).addLeftOut({ unlisted: reported.length - MAX_FINDINGS });
     }
+    const isFollowUp = run.before.tally.turns > 0;
     const review = {
       dispatchId: dispatch.id,
       runId: run.id,
       agent: run.agent,
       upheld: upheldIn(run.output),
-      covers: coverageOf({ dispatch, run }, reading),
+      covers: !isComplete || isFollowUp ? () => false : coverageOf({ dispatch, run }, reading),
     };
     await board.tracker.exclusively(async () => {
       board.book.add(await paced(converge(board.book.all(), reported.slice(0, MAX_FINDINGS), reading.sources, review)));
@@ -62,7 +63,7 @@ export function createHooks(board: Board, reports: Reports): RunHooks {
       return told && Promise.resolve(told);
     },
 
-    async afterRun(context) {
+    async afterRun(context, { status }) {
       const { run } = context;
       const reading = await reports.read(run.output, run);
       // The panel links each block of a reply on its own.
@@ -70,7 +71,8 @@ export function createHooks(board: Board, reports: Reports): RunHooks {
         if (item.kind === "text" && item.text !== run.output && run.output.includes(item.text))
           await reports.read(item.text, run);
       }
-      if (!run.step.coordinator && (reading.findings.length > 0 || isReviewer(run))) await file(context, reading);
+      if (!run.step.coordinator && (reading.findings.length > 0 || isReviewer(run)))
+        await file(context, reading, status === "ok");
       const folders = foldersOnDisk();
       const toReference = ({ files: [path = ""], line, endLine }: Target): Reference => ({
         path: workspacePath(path, folders),
@@ -95,8 +97,6 @@ function coverageOf(
   { dispatch, run }: Pick<RunContext, "dispatch" | "run">,
   reading: Reading,
 ): (finding: Finding) => boolean {
-  const isFollowUp = run.before.tally.turns > 0;
-  if (isFollowUp || run.output.trim() === "") return () => false;
   const given = filesGiven(run);
   const files = inCheckout(
     run,

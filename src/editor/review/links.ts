@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { LineMap } from "../../findings/anchors.ts";
-import { checkoutsOf, rebase } from "../../findings/resolve.ts";
+import { checkoutsOf, rebase } from "../../findings/places.ts";
 import { findMoved, printOf, snapshotOf } from "../../findings/snapshot.ts";
 import type { Lines, Source } from "../../findings/source.ts";
 import { SubagentError } from "../../protocol/errors.ts";

@@ -4,7 +4,7 @@ import type { FileIndex } from "../../findings/file-index.ts";
 import { Listings } from "../../findings/listings.ts";
 import { paced, type Work } from "../../findings/pace.ts";
 import { type Reading, readReport } from "../../findings/report.ts";
-import { isWithin, type Places } from "../../findings/resolve.ts";
+import { isWithin, type Places } from "../../findings/places.ts";
 import { filesTouched, isReviewer } from "../../findings/run-files.ts";
 import { RunRecord } from "../../findings/run-record.ts";
 import { type Snapshot, snapshotOf } from "../../findings/snapshot.ts";

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { DispatchOptions } from "../../dispatch/contract.ts";
-import { relativeTo } from "../../findings/resolve.ts";
+import { relativeTo } from "../../findings/places.ts";
 import { basesOf, collectChanges, type Material } from "../../findings/review-diff.ts";
 import { listingOf, reviewTasks, share } from "../../findings/review-tasks.ts";
 import { Source } from "../../findings/source.ts";

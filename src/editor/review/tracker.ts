@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import type { Book } from "../../findings/book.ts";
 import { type Finding, fileOf, moveTo, stamp } from "../../findings/finding.ts";
-import { isWithin, rebase } from "../../findings/resolve.ts";
+import { isWithin, rebase } from "../../findings/places.ts";
 import { findMoved, snapshotOf } from "../../findings/snapshot.ts";
 import type { Lines } from "../../findings/source.ts";
 import { currentSource, unsavedDocument } from "./code.ts";

@@ -1,0 +1,152 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { type Editor, openEditor } from "../support/editor.ts";
+import { createPiHome } from "../support/pi-home.ts";
+import { createRepo } from "../support/repo.ts";
+import { callTool, inTurns, type ScriptedModel, startScriptedModel } from "../support/scripted-model.ts";
+
+const CART = `export function total(items) {
+  let sum = 0;
+  for (const item of items) {
+    sum += item.price;
+  }
+  return sum;
+}
+
+export function last(items) {
+  return items[items.length];
+}
+
+export const tmp = 0.2;
+`;
+const PRICE =
+  "- `cart.js:2` - `total` ignores each item's count, so a cart of three pays for one.\n  `sum += item.price;`";
+const LAST =
+  "- `src/cart.js:10` - reads past the end. ![x](https://example.invalid/x.png)\n  `return items[items.length];`";
+const NAME = "- `src/cart.js:13` - the name `tmp` does not say that this is the tax rate.";
+const report = (...[critical, warnings, suggestions]: string[]) =>
+  `## Files Reviewed\n- \`src/cart.js\` (lines 1-13)\n\n## Critical (must fix)\n${critical}\n\n## Warnings (should fix)\n${warnings}\n\n## Suggestions (consider)\n${suggestions}`;
+
+const repo = createRepo({ "README.md": "A shop.\n", "a/mod.rs": "a\nb\n", "b/mod.rs": "c\nd\n" });
+let model: ScriptedModel;
+let editor: Editor;
+
+beforeAll(async () => {
+  repo.write({ "src/cart.js": CART, "package-lock.json": "{}\n" });
+  model = await startScriptedModel(() => report(PRICE, LAST, NAME));
+  editor = await openEditor({ folder: repo.dir, home: createPiHome(model) });
+});
+afterAll(() => Promise.all([editor?.close(), model?.close()]));
+
+const problems = () =>
+  editor.evaluate(({ vscode }) =>
+    vscode.languages
+      .getDiagnostics()
+      .flatMap(([, all]) => all.filter(({ source }) => source === "Subagents").map(({ range }) => range.start.line + 1))
+      .sort((a, b) => a - b),
+  );
+const row = async (text: string) => (await editor.webview(".findings")).locator(".finding", { hasText: text });
+
+async function reviewUncommitted() {
+  await editor.command("Subagent: Review Changes");
+  await editor.pick("Uncommitted changes");
+}
+
+test("a review is handed the diff, and its finding opens the quoted line", async () => {
+  await reviewUncommitted();
+  await (await row("ignores each")).getByRole("button", { name: "src/cart.js:4" }).click();
+
+  await expect
+    .poll(() => editor.cursor())
+    .toMatchObject({ path: "src/cart.js", line: 4, text: "    sum += item.price;" });
+  expect(model.requests).toHaveLength(1);
+  expect(model.requests[0]!.firstUser).toContain("+    sum += item.price;");
+  expect(await (await editor.webview(".findings")).locator(".findings-skipped").textContent()).toBe(
+    "package-lock.json lock file",
+  );
+  expect(await problems()).toEqual([4, 10, 13]);
+});
+
+test("findings follow an edit above them, and F8 walks them", async () => {
+  await editor.page.keyboard.press("Control+Home");
+  await editor.page.keyboard.insertText("// Prices are net.\n// Tax comes later.\n");
+  await expect.poll(problems).toEqual([6, 12, 15]);
+  await (await row("src/cart.js:6")).waitFor();
+  await editor.page.keyboard.press("F8");
+  await expect.poll(() => editor.cursor()).toMatchObject({ line: 6 });
+  await editor.page.keyboard.press("Escape");
+  await editor.execute("workbench.action.files.save");
+});
+
+test("a folded thread opens to Ask and Dismiss, and a model's markup stays text", async () => {
+  const thread = editor.page.locator(".review-widget", { hasText: "reads past the end" });
+  expect(await thread.isVisible()).toBe(false);
+  await editor.execute("workbench.action.expandAllComments");
+  await thread.getByText("![x](https://example.invalid/x.png)").waitFor();
+
+  model.reset(() => "Yes: the last index is one less.");
+  await thread.getByRole("button", { name: /^Ask/ }).click();
+  await editor.answer("Are you sure?");
+  await thread.getByText("the last index is one less").waitFor();
+  expect(model.requests[0]!.lastUser).toMatch(/src\/cart\.js:12.*Are you sure\?/s);
+  expect(model.requests[0]!.firstUser).toContain("Review the uncommitted changes");
+  await editor.screenshot("review-threads");
+
+  await editor.page
+    .locator(".review-widget", { hasText: "tax rate" })
+    .getByRole("button", { name: /^Dismiss/ })
+    .click();
+  await editor.notification("Dismissed 1 finding");
+  await expect.poll(problems).toEqual([6, 12]);
+});
+
+test("after a reload the findings are back, and an old report's link has followed its code", async () => {
+  await editor.reload();
+  await expect.poll(problems).toEqual([6, 12]);
+  repo.write({ "src/cart.js": `"use strict";\n${repo.read("src/cart.js")}` });
+  await expect.poll(problems).toEqual([7, 13]);
+
+  await editor.execute("subagent.showRun");
+  const panel = await editor.webview(".findings");
+  await panel.getByText("src/cart.js:10", { exact: true }).click();
+  await expect.poll(() => editor.cursor()).toMatchObject({ line: 13, text: "  return items[items.length];" });
+});
+
+test("a second review shows what is new, still open and no longer reported", async () => {
+  const again = "- `src/cart.js:7` - the count of each item is ignored in the total.";
+  model.reset(() => report(again, "- `mod.rs:2` - unused.", NAME.replace(":13", ":16")));
+  await reviewUncommitted();
+  const panel = await editor.webview(".findings-head:has-text('1 new · 1 still open · 1 no longer reported')");
+  expect(model.requests[0]!.firstUser).toMatch(/Open findings.*src\/cart\.js:7.*dismissed.*tax rate/s);
+  await panel.getByText("1 dismissed").waitFor();
+  expect(await problems()).toEqual([7, 13]);
+  await editor.screenshot("review-again");
+
+  await (await row("unused")).getByRole("button", { name: "mod.rs:2" }).click();
+  await editor.pick("b/mod.rs");
+  await expect.poll(() => editor.cursor()).toMatchObject({ path: "b/mod.rs", line: 2 });
+  await expect.poll(problems).toEqual([2, 7, 13]);
+});
+
+test("Fix sends the current lines to the worker, and the mended finding goes", async () => {
+  const edits = [{ oldText: "item.price;", newText: "item.price * item.count;" }];
+  model.reset(inTurns(callTool("edit", { path: "src/cart.js", edits }), "Fixed."));
+  await (await editor.webview(".findings")).getByRole("button", { name: "Fix All Critical" }).click();
+
+  await expect.poll(problems).toEqual([2, 13]);
+  expect(model.requests[0]!.system).toContain("You are the worker");
+  expect(model.requests[0]!.firstUser).toMatch(/`src\/cart\.js:7`.*ignores each item's count.*sum \+= item\.price;/s);
+  expect(model.requests[0]!.firstUser).not.toContain("reads past");
+});
+
+test("a diff too large for one run is split only once the user has agreed", async () => {
+  const rows = (name: string) => Array.from({ length: 3000 }, (_, n) => `const ${name}${n} = ${n};\n`).join("");
+  repo.commit("Work");
+  repo.write({ "one.txt": rows("one"), "two.txt": rows("two") });
+  model.reset(() => report("None.", "None.", "None."));
+  await reviewUncommitted();
+  expect(model.requests).toEqual([]);
+  expect(await editor.modal("Run 2 Reviewers")).toContain("2 files");
+  await expect
+    .poll(() => model.requests.map(({ firstUser }) => firstUser.match(/(?<=\+\+\+ b\/).*/g)!.join()).sort())
+    .toEqual(["one.txt", "two.txt"]);
+});
