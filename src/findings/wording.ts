@@ -157,7 +157,7 @@ export function findsNoFault(words: string): boolean {
 export function fieldOf(line: string): { field: Field; value: string } | undefined {
   if (line.startsWith("`")) return undefined;
   const plain = line
-    .replace(/\*\*?|__/g, (mark, at: number) => (at < 40 ? "" : mark))
+    .replace(/^[^:：]{0,40}(?:[:：][*_]{0,2})?/, (name) => name.replace(/\*|__/g, ""))
     .replace(/^[^\p{L}"`[]{1,4}/u, "");
   const match = FIELD_NAME.exec(plain);
   const field = match && FIELDS[match.findIndex((name, index) => index > 0 && name !== undefined) - 1]?.[0];
