@@ -15,7 +15,7 @@ function outline(node): string {
 const draw = (marked) => outline(drawMarkdown(marked, (index, label) => `⟦${index}:${label}⟧`));
 const NO_LINKS = [];
 
-function finish(text, links = NO_LINKS, before = undefined, drawPiece = draw) {
+function finish(text, links = NO_LINKS, before?, drawPiece = draw) {
   let drawing = before;
   do drawing = advance(drawing, text, links, drawPiece);
   while (!drawing.complete);

@@ -8,12 +8,13 @@ import { Changes } from "../changes.tsx";
 import { Findings } from "../findings.tsx";
 import { Icon, IconButton } from "../icon.tsx";
 import { Composer } from "./composer.tsx";
+import { firstWords, latestWords } from "./excerpts.ts";
 import { OutcomeBox } from "./outcome.tsx";
 import { act, chosenOpen } from "./page-state.ts";
 import { QuestionBox } from "./question.tsx";
 import { holdStill } from "./scroll.ts";
 import { StandingIcon, standingLabel, standingOf } from "./status.tsx";
-import { latestWords, Transcript } from "./transcript.tsx";
+import { Transcript } from "./transcript.tsx";
 import { Elapsed, Usage } from "./usage.tsx";
 
 const COPIED_MS = 1500;
@@ -24,18 +25,19 @@ export interface CardProps {
   openByDefault: boolean;
   /** Absent where the user cannot start the run again: a nested run, or an attempt that was replaced. */
   retryLabel?: string;
+  takesFollowUp?: boolean;
   note?: string;
   /** The runs that one call delegated, or without a call, all that this run did. */
   drawDelegated: (runId: string, callId?: string) => ComponentChild;
 }
 
-export function Card({ run, openByDefault, retryLabel, note, drawDelegated }: CardProps): JSX.Element {
+export function Card({ run, openByDefault, retryLabel, takesFollowUp, note, drawDelegated }: CardProps): JSX.Element {
   const { id: runId, agent, phase, session } = run;
   const chosen = chosenOpen(runId);
   const open = chosen.value ?? openByDefault;
   const standing = standingOf(run);
   const hasTranscript = open && run.items.length > 0;
-  const takesMessages = session !== undefined && (phase !== "ended" || retryLabel !== undefined);
+  const takesMessages = phase !== "ended" || takesFollowUp;
 
   function toggle(): void {
     holdStill();
@@ -62,7 +64,6 @@ export function Card({ run, openByDefault, retryLabel, note, drawDelegated }: Ca
             </span>
           </button>
         </h2>
-        {run.output !== "" && <CopyButton runId={runId} />}
         {phase === "ended" && session && (
           <IconButton
             icon="terminal"
@@ -70,8 +71,9 @@ export function Card({ run, openByDefault, retryLabel, note, drawDelegated }: Ca
             onClick={() => act({ type: "command", command: "openInPi", runId })}
           />
         )}
+        {run.output !== "" && <CopyButton runId={runId} />}
         {phase !== "ended" && (
-          <IconButton icon="debug-stop" label={`Cancel ${agent}`} onClick={() => act({ type: "cancel", runId })} />
+          <IconButton icon="stop-circle" label={`Cancel ${agent}`} onClick={() => act({ type: "cancel", runId })} />
         )}
       </div>
       {hasTranscript ? (
@@ -101,13 +103,21 @@ export function Card({ run, openByDefault, retryLabel, note, drawDelegated }: Ca
 function Gist({ run }: { run: RunState }): JSX.Element {
   const { request, task } = run.step;
   const said = run.outcome?.status === "skipped" ? (run.outcome.error ?? "") : run.output;
-  const latest = run.phase === "running" ? activity(run) : headline(withEllipsis(said), 160);
+  const latest = run.phase === "running" ? activity(run) : firstWords(said);
   return (
     <div class="gist">
       {request === undefined && <p class="muted">{headline(withEllipsis(task), 160)}</p>}
-      {latest && <p>{latest}</p>}
+      {latest && (
+        <p class={isWriting(run) ? "tail" : undefined}>
+          <span>{latest}</span>
+        </p>
+      )}
     </div>
   );
+}
+
+function isWriting({ items, phase }: RunState): boolean {
+  return phase === "running" && items.at(-1)?.kind === "text";
 }
 
 function activity({ items }: RunState): string {

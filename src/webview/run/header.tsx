@@ -40,7 +40,7 @@ export function Header({ dispatch }: { dispatch: DispatchState }): JSX.Element {
         <StandingIcon standing={standing} />
         <span role="status">{standingLabel(standing)}</span>
         <span class="muted" title={formatTally(tally)}>
-          {[progress(dispatch), tally.turns > 0 && formatCost(tally)].filter(Boolean).join(" · ")}
+          {[progress(dispatch), tally.turns > 0 && formatCost(tally)].map((fact) => fact && ` · ${fact}`)}
         </span>
         {asking && (
           <button class="link" onClick={() => revealRun(asking.id)}>
@@ -51,7 +51,7 @@ export function Header({ dispatch }: { dispatch: DispatchState }): JSX.Element {
       <div class="toolbar">
         {status === "running" ? (
           <button onClick={() => act({ type: "cancel" })}>
-            <Icon name="debug-stop" />
+            <Icon name="stop-circle" />
             {dispatch.runs.length > 1 ? "Cancel All" : "Cancel"}
           </button>
         ) : (

@@ -38,7 +38,11 @@ export function OutcomeBox({ run, retryLabel }: { run: RunState; retryLabel: str
       <p>{explain(outcome)}</p>
       <div class="buttons">
         {nextSteps(run, outcome, retryLabel).map(({ type, label }, index) => (
-          <button key={type} class={index === 0 ? "primary" : undefined} onClick={() => act({ type, runId })}>
+          <button
+            key={type}
+            class={index === 0 && outcome.status !== "cancelled" ? "primary" : undefined}
+            onClick={() => act({ type, runId })}
+          >
             {label}
           </button>
         ))}

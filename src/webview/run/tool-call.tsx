@@ -74,7 +74,7 @@ function excerptsOf({ name, args, output, state }: Call): Excerpt[] {
     ]);
     return [...sides.filter(({ text }) => text !== ""), result];
   }
-  if (["read", "ls"].includes(name) || Object.keys(args).length === 0) return [result];
+  if (["read", "ls", "git"].includes(name) || Object.keys(args).length === 0) return [result];
   const lines = Object.entries(args).map(
     ([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value, undefined, 2)}`,
   );

@@ -10,6 +10,7 @@ import { Icon } from "../icon.tsx";
 import type { DrawLink } from "../markdown/draw.tsx";
 import { Markdown } from "../markdown/markdown.tsx";
 import { CodeLink } from "./code-link.tsx";
+import { firstWords, latestWords } from "./excerpts.ts";
 import { FoldRow, OpenWhole } from "./fold.tsx";
 import { ToolCall } from "./tool-call.tsx";
 
@@ -47,12 +48,6 @@ export function Transcript(props: { run: RunState; drawDelegated: (callId: strin
   );
 }
 
-/** The end of a text that is still being written, on one line. */
-export function latestWords(text: string): string {
-  const tail = text.slice(-160).trimEnd();
-  return headline(withEllipsis(tail.slice(tail.lastIndexOf("\n") + 1).toWellFormed()), 160);
-}
-
 function Reply({ item, place }: { item: Prose; place: Place }): JSX.Element {
   const cutOff = isCut(item.text.slice(-1));
   const drawLink: DrawLink = (link, label, first) => (
@@ -74,7 +69,7 @@ function Thinking({ item, place }: { item: Prose; place: Place }): JSX.Element {
     <div class="thinking">
       <FoldRow open={open} onToggle={setOpen} icon="lightbulb" label="Thinking">
         <span class="aside">
-          {!open && (item.draft === undefined ? headline(item.text, 160) : latestWords(item.text))}
+          {!open && (item.draft === undefined ? firstWords(item.text) : latestWords(item.text))}
         </span>
       </FoldRow>
       {open && <Reply item={item} place={place} />}

@@ -14,6 +14,10 @@ export function Runs({ dispatch }: { dispatch: DispatchState }): JSX.Element {
   const current = stages.findLast((runs) => runs.some(({ items }) => items.length > 0)) ?? stages[0];
   const retryLabel = stages.length > 1 ? "Retry from This Step" : "Retry";
   function draw(runs: RunState[]): JSX.Element[] {
+    // A step that is under way has its hand-over already, and would not see a later reply.
+    const isHandedOver = stages
+      .slice(stages.indexOf(runs) + 1)
+      .some((later) => later.some(({ phase }) => phase !== "ended"));
     return runs.flatMap((run) => [
       ...earlierAttempts(dispatch, run).map((attempt, index) => (
         <StableCard key={attempt.id} run={attempt} openByDefault={false} note={`Attempt ${index + 1}`} />
@@ -23,6 +27,7 @@ export function Runs({ dispatch }: { dispatch: DispatchState }): JSX.Element {
         run={run}
         openByDefault={runs.length <= FEW && runs === current}
         retryLabel={retryLabel}
+        takesFollowUp={!isHandedOver}
       />,
     ]);
   }
@@ -60,7 +65,7 @@ function Stages({ stages, draw }: { stages: RunState[][]; draw: (runs: RunState[
 function StableCard(props: Omit<CardProps, "drawDelegated">): JSX.Element {
   return useMemo(
     () => <Card {...props} drawDelegated={(runId, callId) => <Delegated runId={runId} callId={callId} />} />,
-    [props.run, props.openByDefault, props.retryLabel, props.note],
+    [props.run, props.openByDefault, props.retryLabel, props.takesFollowUp, props.note],
   );
 }
 
