@@ -38,15 +38,18 @@ export function Header({ dispatch }: { dispatch: DispatchState }): JSX.Element {
       <h1 title={dispatch.title}>{dispatch.title}</h1>
       <div class="summary">
         <StandingIcon standing={standing} />
-        <span role="status">{standingLabel(standing)}</span>
-        <span class="muted" title={formatTally(tally)}>
-          {[progress(dispatch), tally.turns > 0 && formatCost(tally)].map((fact) => fact && ` · ${fact}`)}
-        </span>
-        {asking && (
-          <button class="link" onClick={() => revealRun(asking.id)}>
-            Show
-          </button>
-        )}
+        <p>
+          <span role="status">{standingLabel(standing)}</span>
+          <span class="muted" title={formatTally(tally)}>
+            {[progress(dispatch), tally.turns > 0 && formatCost(tally)].map((fact) => fact && ` · ${fact}`)}
+          </span>
+          {asking && [
+            " ",
+            <button class="link" onClick={() => revealRun(asking.id)}>
+              Show
+            </button>,
+          ]}
+        </p>
       </div>
       <div class="toolbar">
         {status === "running" ? (
