@@ -13,7 +13,7 @@ import type { Dispatcher, DispatchOptions } from "./contract.ts";
 import { resolveCwd } from "./folders.ts";
 import { Job, newId, type Scope } from "./job.ts";
 import type { Ports } from "./ports.ts";
-import { checkSize, parseRequest } from "./request.ts";
+import { checkSize, parseRequest, titleOf } from "./request.ts";
 import { Runner } from "./runner.ts";
 import { warm } from "./warm.ts";
 
@@ -108,11 +108,8 @@ export function createDispatcher(ports: Ports): Dispatcher & { close(): Promise<
       const signal = signalOf(options);
       const request = parseRequest(raw);
       const { mode, steps } = await admit(ports, request, { ...options, signal, caller: callerOf(options) });
-      const title = headline(
-        request.mode === "workflow" ? `${request.workflow}: ${request.task}` : (request.tasks[0]?.task ?? ""),
-      );
       return start(
-        { title, mode, ...capFor(steps, request.maxCost, options.author === "model") },
+        { title: titleOf(request), mode, ...capFor(steps, request.maxCost, options.author === "model") },
         steps,
         signal,
         options,

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { type Dispatch, dispatchSchema, type Task, taskSchema } from "../protocol/api.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { MAX_TASK_BYTES } from "../protocol/limits.ts";
+import { headline } from "../run/format.ts";
 
 export type Request = Pick<Dispatch, "agentScope" | "maxCost"> &
   (
@@ -39,6 +40,14 @@ export function parseRequest(raw: unknown): Request {
   if (stray.length > 0) throw invalid(`A workflow's steps set their own ${stray.join(", ")}.`);
   checkSize(task, "The task");
   return { mode: "workflow", workflow, task, cwd, ...whole };
+}
+
+export function titleOf(request: Request): string {
+  if (request.mode === "workflow") return headline(`${request.workflow}: ${headline(request.task)}`);
+  const first = headline(request.tasks[0]?.task ?? "");
+  return request.mode === "parallel" && request.tasks.length > 1
+    ? headline(`${request.tasks.length} tasks: ${first}`)
+    : first;
 }
 
 export function checkSize(text: string, what: string): void {
