@@ -17,7 +17,8 @@ import { type Scope, stepsIn, summarise } from "./summary.ts";
 import { type Direction, type Outcome, turn } from "./undo.ts";
 import { dispatchView, type Naming, runView } from "./view.ts";
 
-const JOURNALS_KEPT = 16;
+/** A file's time can be this much earlier than the time written in it. */
+const COARSEST_CLOCK_MS = 2000;
 
 export interface ChangesParts {
   storage: string;
@@ -73,7 +74,7 @@ export class Changes {
     return this.#read(dispatchId);
   }
 
-  /** The dispatch that last changed the workspace, in any window. */
+  /** The dispatch that last changed anything, in any window. */
   async latest(): Promise<string | undefined> {
     await this.#recover();
     const { storage } = this.#parts;
@@ -84,9 +85,9 @@ export class Changes {
     });
     let best: { id: string; at: number } | undefined;
     for (const { id, at } of written.flat().toSorted((a, b) => b.at - a.at)) {
-      if (best && at + 2000 < best.at) break;
-      const last = (await this.undoable(await this.#read(id), {})).reduce((time, step) => Math.max(time, step.at), 0);
-      if (last > (best?.at ?? 0)) best = { id, at: last };
+      if (best && at + COARSEST_CLOCK_MS < best.at) break;
+      const { changedAt } = await this.#read(id);
+      if (changedAt > (best?.at ?? 0)) best = { id, at: changedAt };
     }
     return best?.id;
   }
@@ -195,12 +196,11 @@ export class Changes {
   }
 
   async #read(dispatchId: string): Promise<Journal> {
-    const journal = this.#journals.get(dispatchId) ?? new Journal(this.#parts.storage, dispatchId);
-    this.#journals.delete(dispatchId);
+    const { store, storage } = this.#parts;
+    // A dispatch that has left the store may have been deleted.
+    for (const id of this.#journals.keys()) if (!store.get(id)) this.#journals.delete(id);
+    const journal = this.#journals.get(dispatchId) ?? new Journal(storage, dispatchId);
     this.#journals.set(dispatchId, journal);
-    for (const id of [...this.#journals.keys()].slice(0, -JOURNALS_KEPT)) {
-      if (!this.#parts.store.get(id)) this.#journals.delete(id);
-    }
     await journal.refresh();
     return journal;
   }

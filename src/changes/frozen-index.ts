@@ -1,5 +1,6 @@
 import { copyFile, mkdir, rm, stat, utimes } from "node:fs/promises";
 import path from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { git, gitFields, gitText } from "../git/git.ts";
 import { readBlobs } from "../git/objects.ts";
 import { mapFiles } from "./batches.ts";
@@ -11,6 +12,7 @@ const SMALL_INDEX_BYTES = 300_000;
 /** More `skip-worktree` files than this are a sparse checkout, not a user's hidden edits. */
 const MOST_SKIPPED = 1000;
 const MOST_ARGUMENT_CHARS = 20_000;
+const INDEX_ENTRY = /(1[02]\d+) (\w+) 0\t([^\0]*)\0[^]*?size: (\d+)/g;
 const BATCH_BYTES = 16 * 1024 * 1024;
 
 export interface Listing {
@@ -83,7 +85,7 @@ export class FrozenIndex {
   /** The bytes that files had while they matched the index, for those that are in it. `now` lends its permissions. */
   async originals(now: ReadonlyMap<string, Version>, blobs: Blobs): Promise<Map<string, Version>> {
     const versions = new Map<string, Version>();
-    const entries = (await this.#entries([...now.keys()])).filter(({ name }) => now.has(name));
+    const entries = await this.#entries([...now.keys()]);
     for (const { name, oid, size } of entries) if (size > MAX_KEPT_BYTES) versions.set(name, unkept(oid));
     for (const batch of bySize(entries.filter(({ name }) => !versions.has(name)))) {
       const stored = await readBlobs(
@@ -135,8 +137,14 @@ export class FrozenIndex {
     const few = names.join(" ").length < MOST_ARGUMENT_CHARS && names.length < 100;
     const query = ["ls-files", "-z", "--stage", "--debug", "--", ...(few ? names : [])];
     const { stdout } = await git(this.root, query, { env: this.#env });
-    const entries = stdout.toString().matchAll(/(1[02]\d+) (\w+) 0\t([^\0]*)\0[^]*?size: (\d+)/g);
-    return Array.from(entries, ([, mode = "", oid = "", name = "", size]) => ({ name, mode, oid, size: Number(size) }));
+    const wanted = new Set(names);
+    const entries: Indexed[] = [];
+    let read = 0;
+    for (const [, mode = "", oid = "", name = "", size] of stdout.toString().matchAll(INDEX_ENTRY)) {
+      if (wanted.has(name)) entries.push({ name, mode, oid, size: Number(size) });
+      if (++read % 5000 === 0) await setImmediate();
+    }
+    return entries;
   }
 
   /** git stores text with LF and large files as pointers. The size in the index tells what was really on disk. */

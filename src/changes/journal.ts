@@ -48,9 +48,13 @@ const entrySchema = z.discriminatedUnion("type", [
   stepSchema,
   turnSchema,
   checkoutEntrySchema,
-  z.object({ type: z.literal("note"), runId: z.string(), text: z.string() }),
+  z.object({ type: z.literal("note"), at: z.number(), runId: z.string(), text: z.string() }),
 ]);
 export type Entry = z.infer<typeof entrySchema>;
+
+export function blobsOf(storage: string, dispatchId: string): Blobs {
+  return new Blobs(path.join(path.dirname(journalFile(storage, dispatchId)), "blobs"));
+}
 
 export function journalFile(storage: string, dispatchId: string): string {
   return path.join(storage, "dispatches", dispatchId, "changes", "journal.jsonl");
@@ -69,6 +73,8 @@ export class Journal {
   readonly conflicts = new Set<string>();
   /** Steps made in a checkout that is gone. */
   readonly closed = new Map<string, CheckoutEntry["state"]>();
+  /** When a run last changed something, or may have. */
+  changedAt = 0;
   readonly #file: string;
   #offset = 0;
   #reading = Promise.resolve();
@@ -76,7 +82,7 @@ export class Journal {
   constructor(storage: string, dispatchId: string) {
     this.dispatchId = dispatchId;
     this.#file = journalFile(storage, dispatchId);
-    this.blobs = new Blobs(path.join(path.dirname(this.#file), "blobs"));
+    this.blobs = blobsOf(storage, dispatchId);
   }
 
   isUndone({ id }: Step): boolean {
@@ -97,7 +103,7 @@ export class Journal {
   }
 
   async note(runId: string, text: string): Promise<void> {
-    if (!this.notes.get(runId)?.has(text)) await this.append([{ type: "note", runId, text }]);
+    if (!this.notes.get(runId)?.has(text)) await this.append([{ type: "note", at: Date.now(), runId, text }]);
   }
 
   /** Takes in what has been appended since the last call. */
@@ -118,6 +124,7 @@ export class Journal {
   }
 
   #take(entry: Entry): void {
+    if ("at" in entry) this.changedAt = Math.max(this.changedAt, entry.at);
     switch (entry.type) {
       case "step":
         this.steps.push(entry);

@@ -108,6 +108,21 @@ test("submodules, nested repositories, linked worktrees and repositories without
   const linked = join(tempDir(), "linked");
   repo.git("worktree", "add", linked);
   expect(await roundTrip({ ...repo, dir: linked }, "echo x > a")).toEqual(["a"]);
+  const fresh = tempDir({ a: "a\n" });
+  repo.git("init", fresh);
+  expect(await roundTrip({ ...repo, dir: fresh }, "echo x > a")).toEqual(["a"]);
+});
+
+test("a command that changes hundreds of files is undone whole, and the card lists the first", async () => {
+  const repo = createRepo(Object.fromEntries(Array.from({ length: 210 }, (_, at) => [`d/${at}`, `${at}\n`])));
+  const before = treeOf(repo.dir);
+  const { start, undo } = createChanges(repo.dir);
+  const run = await start();
+  await run.shell("rm -r d");
+  expect(await run.end()).toHaveLength(210);
+  expect(run.view()).toMatchObject({ unlisted: 10, total: { files: 210, removed: 210 } });
+  await undo(run.dispatchId);
+  expect(treeOf(repo.dir)).toEqual(before);
 });
 
 test("a file that only stops being ignored is not the agent's", async () => {

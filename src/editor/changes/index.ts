@@ -31,7 +31,7 @@ export function registerChanges(services: Services): ChangesSurface {
   const parts: Parts = { changes, buffers, store, attempt };
   let watching = false;
 
-  context.subscriptions.push(buffers, serveVersions(changes));
+  context.subscriptions.push(buffers, serveVersions(storage));
   registerCommands(services, {
     undoLastRun: () => turnLast(parts, "undo"),
     redoLastRun: () => turnLast(parts, "redo"),

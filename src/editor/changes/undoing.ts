@@ -49,8 +49,12 @@ export async function turnScope(
   const [journal, name] = await Promise.all([changes.journal(dispatchId), changes.naming()]);
   const all = await changes.undoable(journal, scope);
   const due = all.filter((step) => journal.isUndone(step) === (direction === "redo"));
-  if (due.length === 0)
-    return void vscode.window.showInformationMessage(`There is nothing to ${direction} in that run.`);
+  if (due.length === 0) {
+    const waiting = [...journal.checkouts.values()].some(({ state }) => state === "waiting");
+    const notes = new Set([...journal.notes.values()].flatMap((texts) => [...texts]));
+    const why = waiting ? ["Its work has not been applied."] : [...notes];
+    return void vscode.window.showInformationMessage(inert([`The run has nothing to ${direction}.`, ...why].join(" ")));
+  }
   const doubtful = direction === "undo" && due.some(({ shell }) => shell);
   const steps = doubtful ? await confirm(journal, due, name) : due;
   if (steps.length === 0) return;

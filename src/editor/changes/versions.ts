@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import { type Blobs, type Version, versionSchema } from "../../changes/blobs.ts";
-import type { Changes } from "../../changes/changes.ts";
+import { blobsOf } from "../../changes/journal.ts";
 
 const SCHEME = "subagent-version";
 
@@ -10,13 +10,13 @@ export function versionUri(dispatchId: string, file: string, version: Version): 
 }
 
 /** A file system rather than a content provider, so that the editor decodes text itself and can show images. */
-export function serveVersions(changes: Changes): vscode.Disposable {
+export function serveVersions(storage: string): vscode.Disposable {
   async function use<T>(uri: vscode.Uri, work: (blobs: Blobs, version: Version) => Promise<T>): Promise<T> {
     const [, dispatchId, id] = /^([\w-]+)\/(\w*)$/.exec(uri.query) ?? [];
     if (dispatchId === undefined) throw vscode.FileSystemError.FileNotFound(uri);
     try {
       const version = id ? versionSchema.parse({ id, mode: 0, link: false }) : null;
-      return await work((await changes.journal(dispatchId)).blobs, version);
+      return await work(blobsOf(storage, dispatchId), version);
     } catch {
       throw vscode.FileSystemError.FileNotFound(uri);
     }
