@@ -1,27 +1,23 @@
 // node esbuild.mjs [extension] [bridge] [login] [panel] [ledger] [pi]    With no names, builds them all.
-import { writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as esbuild from "esbuild";
 import { copyPi } from "./scripts/build/copy-pi.ts";
 import { notices } from "./scripts/build/notices.ts";
 import { DIST, ROOT } from "./scripts/paths.ts";
 
-const node = { platform: "node", format: "cjs", target: "node22", mainFields: ["module", "main"] };
-const webview = {
-  platform: "browser",
-  format: "iife",
-  target: "chrome132",
-  loader: { ".ttf": "file" },
-  assetNames: "[name]",
-};
+// Names stay, so that stack traces in the log and profiles can be read.
+const compact = { minifySyntax: true, minifyWhitespace: true, lineLimit: 200, legalComments: "none" };
+const commonJs = { platform: "node", format: "cjs", target: "node22" };
+const node = { ...commonJs, mainFields: ["module", "main"], outExtension: { ".js": ".cjs" } };
+const webview = { format: "iife", target: "chrome132", loader: { ".ttf": "file" }, assetNames: "webview/[name]" };
 
-// Without code splitting, esbuild wraps a module that only `import()` reaches in a function that runs on first use.
 const BUNDLES = {
-  extension: { ...node, entryPoints: ["src/extension.ts"], outfile: "dist/extension.cjs", external: ["vscode"] },
-  bridge: { ...node, entryPoints: ["src/bridge/index.ts"], outfile: "dist/bridge.cjs" },
-  login: { ...node, entryPoints: ["src/bridge/login.ts"], outfile: "dist/login.cjs" },
-  panel: { ...webview, entryPoints: ["src/webview/panel.tsx"], outfile: "dist/webview/panel.js" },
-  ledger: { ...webview, entryPoints: ["src/webview/ledger/index.tsx"], outfile: "dist/webview/ledger.js" },
+  extension: bundleExtension,
+  bridge: () => bundle({ ...node, entryPoints: { bridge: "src/bridge/index.ts" } }),
+  login: () => bundle({ ...node, entryPoints: { login: "src/bridge/login.ts" } }),
+  panel: () => bundle({ ...webview, entryPoints: { "webview/panel": "src/webview/panel.tsx" } }),
+  ledger: () => bundle({ ...webview, entryPoints: { "webview/ledger": "src/webview/ledger/index.tsx" } }),
 };
 
 const TARGETS = [...Object.keys(BUNDLES), "pi"];
@@ -30,26 +26,33 @@ export async function build(targets = TARGETS) {
   const unknown = targets.find((target) => !TARGETS.includes(target));
   if (unknown) throw new Error(`There is no target "${unknown}". Choose from: ${TARGETS.join(", ")}.`);
   if (targets.includes("pi")) copyPi();
-  const results = await Promise.all(targets.filter((target) => target in BUNDLES).map(bundle));
+  const results = await Promise.all(targets.flatMap((target) => BUNDLES[target]?.() ?? []));
   if (targets !== TARGETS) return;
   const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
   const packages = inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []);
   writeFileSync(join(DIST, "NOTICES.txt"), notices(new Set(packages.map((dir) => join(ROOT, dir)))));
 }
 
-function bundle(target) {
-  return esbuild.build({
-    absWorkingDir: ROOT,
-    bundle: true,
-    // Names stay, so that stack traces in the log and profiles can be read.
-    minifySyntax: true,
-    minifyWhitespace: true,
-    lineLimit: 200,
-    legalComments: "none",
-    metafile: true,
-    logLevel: "warning",
-    ...BUNDLES[target],
-  });
+function bundle(options) {
+  return esbuild.build({ absWorkingDir: ROOT, outdir: DIST, bundle: true, metafile: true, ...compact, ...options });
+}
+
+/**
+ * What only `import()` reaches goes to files of its own, so that activation does not even parse it.
+ * esbuild splits only ES modules, so each file is turned into CommonJS afterwards.
+ */
+async function bundleExtension() {
+  const splitting = { format: "esm", splitting: true, chunkNames: "chunks/[name]-[hash]", write: false };
+  // zod probes `navigator`, and the extension host logs an error when that global is touched.
+  const host = { external: ["vscode"], define: { navigator: "undefined" } };
+  const result = await bundle({ ...node, ...splitting, ...host, entryPoints: ["src/extension.ts"] });
+  rmSync(join(DIST, "chunks"), { recursive: true, force: true });
+  mkdirSync(join(DIST, "chunks"), { recursive: true });
+  for (const { path, text } of result.outputFiles) {
+    const { code } = await esbuild.transform(text, { ...compact, ...commonJs, supported: { "dynamic-import": false } });
+    writeFileSync(path, code);
+  }
+  return result;
 }
 
 if (import.meta.main) await build(process.argv.length > 2 ? process.argv.slice(2) : undefined);
