@@ -16,3 +16,10 @@ export function stemOf(file: string): string {
     .replace(/(\.(chain|agent))?\.md$/i, "")
     .normalize();
 }
+
+/** Markdown that lies beside agents, and may show frontmatter as an example. */
+export function isCompanion(file: string): boolean {
+  return /^(readme|changelog|license|contributing|agents|claude|index)([._-][a-z]{2}([_-][a-z]{2})?)?\.md$/i.test(
+    basename(file),
+  );
+}

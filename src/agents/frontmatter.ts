@@ -86,7 +86,7 @@ function endsDescription({ key, rest }: { key: string; rest: string }, inProse: 
   // As in "Steps: first measure, then tune".
   const isSentence = inProse && /^[A-Z]/.test(key) && !/^\s*\S+\s*$/.test(rest);
   if (keyOf(key)) return !isSentence || restrictsTools(keyOf(key));
-  if (DIALOGUE.test(key) && key !== "examples") return false;
+  if (DIALOGUE.test(key) && (inProse || !/^(context|examples?)$/.test(key))) return false;
   if (!isSentence && restricts(keyOf(intendedKey(key) ?? ""))) return true;
   if (key.includes(" ")) return false;
   return !inProse || (/^[a-z]/.test(key) && (isForeign(key) || confines(key)));

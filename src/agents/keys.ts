@@ -18,7 +18,7 @@ const SPELLINGS = {
   timeoutSeconds: "timeoutSec timeoutSecs",
   timeoutMinutes: "timeoutMin timeoutMins maxTimeMinutes",
   timeout: "",
-  maxTokens: "tokenBudget",
+  maxTokens: "tokenBudget tokenLimit",
   maxCost: "maxCostUsd maxBudgetUsd",
   allowSubagents: "allowNestedSubagents",
   spawning: "",
@@ -47,13 +47,13 @@ const FOREIGN = `color colour icon emoji displayName title label version author 
   metadata examples capabilities triggers keywords mode hidden temperature topP memory background runInBackground async
   mcpServers initialPrompt argumentHint handoffs target userInvocable userInvokable package advertise aliases output
   outputMode outputSchema defaultReads defaultProgress defaultContext interactive inheritSkills inheritContext skillPath
-  fallbackModels acceptance acceptanceRole completionGuard mutationTools subagentOnlyExtensions persistSession
+  fallbackModels maxRetries acceptance acceptanceRole completionGuard mutationTools subagentOnlyExtensions persistSession
   outputTranscript sessionDir sessionMode autoExit prompt cwd agent models enable reads progress phase as`;
 
 /** Other tools' keys that confine an agent in ways that pi cannot. */
 const CONFINING = "launcher machine runner hooks cli container network fileRegex toolBudget toolTimeoutMs guardrails";
 const CONFINING_WORDS =
-  /^(max|no|only)\b|\b(den(y|ied)|disallow|forbid|block(ed|list)|restrict|sandbox|permission|exclude|readonly|whitelist|blacklist|allow(ed|list)|approval|confirm)|\b(budget|limits?|only)$/;
+  /^(max|only|no (tools|network|write|edit|shell|bash))\b|\b(den(y|ied)|disallow|forbid|block(ed|list)|restrict|sandbox|permission|exclude|readonly|whitelist|blacklist|allow(ed|list)|approval|confirm)|\b(budget|limits?|only)$/;
 
 function fold(key: string): string {
   return key.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, "");

@@ -1,14 +1,10 @@
-import { basename } from "node:path";
 import { type AgentContent, readAgent } from "./agent-file.ts";
 import type { Definition, FileProblem, Origin } from "./definition.ts";
-import { isWorkflowFile, stemOf } from "./file-names.ts";
+import { isCompanion, isWorkflowFile, stemOf } from "./file-names.ts";
 import { readFrontmatter } from "./frontmatter.ts";
 import { keyOf } from "./keys.ts";
 import { hashOf, linesOf } from "./text.ts";
 import { readWorkflow, type WorkflowContent } from "./workflow-file.ts";
-
-/** Markdown that lies beside agents, and may show frontmatter as an example. */
-const COMPANION = /^(readme|changelog|license|contributing|agents|claude|index)([._-][a-z-]{2,5})?\.md$/i;
 
 const MAX_PROBLEMS = 100;
 
@@ -30,7 +26,7 @@ export function parseDefinition(text: string, origin: Origin): Definition | unde
   const content = isWorkflow
     ? readWorkflow(fields, lines, bodyStart)
     : readAgent(fields, lines.slice(bodyStart).join("\n"), origin);
-  if (!content.description && COMPANION.test(basename(origin.file))) return undefined;
+  if (!content.description && isCompanion(origin.file)) return undefined;
 
   const problems = [...frontmatter.problems, ...content.problems];
   if (readable && !content.description && !problems.some(({ message }) => /^description:/i.test(message))) {

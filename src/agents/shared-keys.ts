@@ -130,7 +130,9 @@ function isRestriction(key: string, value: unknown): boolean {
   const said = typeof value === "string" ? value.replace(/\n.*/s, "").toLowerCase() : "";
   if (said === "deny" || (/^(false|ask)$/.test(said) && namesOwnTool(key.split(" ")))) return true;
   if (isEmpty(value) || (asFlag(value) === false && value !== "0")) return false;
-  if (/tool/i.test(key) && !isForeign(key) && namesOwnTool(value)) return true;
+  if (isForeign(key)) return false;
+  if (/^read[ _-]?only$/.test(said) || (/tool/i.test(key) && namesOwnTool(value))) return true;
+  if (isMap(value) && Object.keys(value).some(confines)) return true;
   if (/^(runner|cli|machine)$/i.test(key)) {
     const runner = isMap(value) ? value.type : value;
     return !(typeof runner === "string" && /^(pi|native|local)$/i.test(runner));

@@ -35,11 +35,21 @@ export function fileFor(kind: Definition["kind"], folder: string, name: string):
   return join(folder, kind === "agent" ? `${name}.md` : `${name}.chain.md`);
 }
 
+/** js-yaml would put quotes round these, which get in the way of whoever adds to the list. */
+const WORDS_WITH_COMMAS = /^\p{L}[\p{L}\p{N} ._-]*(, [\p{L}\p{N} ._*-]*[\p{L}\p{N}.*])+$/u;
+
 function yamlLines(data: Record<string, string | undefined>): string[] {
-  const given = Object.fromEntries(Object.entries(data).filter(([, value]) => value !== undefined));
   // gray-matter passes on to js-yaml what it does not know.
   const unfolded = { language: "yaml", lineWidth: -1 };
-  return matter.stringify({ content: "" }, given, unfolded).trimEnd().split("\n").slice(1, -1);
+  return Object.entries(data).flatMap(([key, value]) => {
+    if (value === undefined) return [];
+    if (WORDS_WITH_COMMAS.test(value)) return [`${key}: ${value}`];
+    return matter
+      .stringify({ content: "" }, { [key]: value }, unfolded)
+      .trimEnd()
+      .split("\n")
+      .slice(1, -1);
+  });
 }
 
 export function formatAgent({ name, description, instructions, tools, model }: NewAgent): string {

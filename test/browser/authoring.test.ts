@@ -74,13 +74,12 @@ test("a user creates an agent, fixes an underlined mistake and runs it, and is n
   await editor.pick("Blank");
   await editor.pick("Project");
   await editor.answer("todo hunter", "name");
-  await expect.poll(textOnScreen).toContain("name: todo hunter");
+  await expect.poll(textOnScreen).toMatch(/name: todo hunter\n.*\ntools: read, grep, find, ls\n/);
 
   await typeAtEndOf(4, ", bsah");
   await editor.page.locator(".squiggly-warning").waitFor();
   await editor.page.keyboard.press("ControlOrMeta+.");
   await editor.page.locator(".action-widget").getByText('Change to "bash"').waitFor();
-  await editor.screenshot("authoring-fix");
   await editor.page.keyboard.press("Enter");
   await editor.page.locator(".squiggly-warning").waitFor({ state: "detached" });
 
@@ -114,7 +113,6 @@ test("a duplicate needs no approval until that is revoked, and Delete confirms",
   await editor.sidebar();
   await editor.treeItem(/^planner/).click({ button: "right" });
   await editor.page.getByRole("menuitem", { name: "Duplicate Agent" }).hover();
-  await editor.screenshot("authoring-menu");
   await editor.page.keyboard.press("Enter");
   await editor.pick("Project");
   await editor.answer("mine", "name");

@@ -1,8 +1,10 @@
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Origin } from "../../agents/definition.ts";
 import { isWorkflowFile } from "../../agents/file-names.ts";
-import { toPiToolName, winner } from "../../agents/lookup.ts";
+import { toPiToolName } from "../../agents/lookup.ts";
 import { linesOf } from "../../agents/text.ts";
+import { winners } from "../../dispatch/lookup.ts";
 import { matchModels } from "../../policy/model.ts";
 import type { Inventory } from "../../protocol/bridge.ts";
 import { type ModelInfo, modelName } from "../../protocol/models.ts";
@@ -19,6 +21,8 @@ type Parts = Pick<Services, "context" | "catalog" | "models" | "showError">;
 /** A value, and plain text about it. */
 type Option = [value: string, about?: string];
 
+/** The usual tools are offered without waiting for pi to start. */
+const PATIENCE_MS = 100;
 const KEY_WORD = /[\w-]+/;
 const VALUE_WORD = /[^\s,[\]{}"']+/;
 
@@ -35,8 +39,7 @@ export function registerAssistance(parts: Parts): void {
 
   async function agentOptions(origin: Origin): Promise<Option[]> {
     const { agents } = await catalog.list(folderOf(origin));
-    const names = Map.groupBy(agents, ({ name }) => name);
-    return [...names].map(([name, same]) => [name, headline(winner(same, name)?.description ?? "", 200)]);
+    return winners(agents).map(({ name, description }) => [name, headline(description, 200)]);
   }
 
   async function valueOptions(slot: Slot & { kind: "value" }, origin: Origin): Promise<Option[]> {
@@ -46,7 +49,8 @@ export function registerAssistance(parts: Parts): void {
     switch (slot.key) {
       case "tools":
       case "excludeTools": {
-        const fromPi = (await inventory())?.tools.filter((name) => !Object.hasOwn(TOOLS, name)) ?? [];
+        const soon = await Promise.race([inventory(), delay(PATIENCE_MS, undefined)]);
+        const fromPi = soon?.tools.filter((name) => !Object.hasOwn(TOOLS, name)) ?? [];
         const fromEditor = vscode.lm.tools.filter(({ name }) => !OWN_TOOLS.includes(name));
         return [
           ...Object.entries(TOOLS),
@@ -131,7 +135,7 @@ export function registerAssistance(parts: Parts): void {
     const origin = originOf(catalog, document);
     const definition = origin && (await definitionIn(document, origin));
     if (!definition?.runnable) return [];
-    const title = `$(play) Run ${definition.kind === "agent" ? "Agent" : "Workflow"}`;
+    const title = `$(play)\u00a0Run ${definition.kind === "agent" ? "Agent" : "Workflow"}`;
     const command = { title, command: "subagent.saveAndRun", arguments: [{ file: definition.file }] };
     return [new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), command)];
   }

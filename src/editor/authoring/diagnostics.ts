@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import type { Definition, FileProblem } from "../../agents/definition.ts";
+import { isCompanion } from "../../agents/file-names.ts";
 import { nearest, winner } from "../../agents/lookup.ts";
 import { matchModels, modelWish } from "../../policy/model.ts";
 import { EDITOR_PROVIDER, modelName } from "../../protocol/models.ts";
@@ -12,6 +13,7 @@ type Parts = Pick<Services, "context" | "catalog" | "models" | "settings" | "log
 /** A problem, with the command that deals with it where no edit can. */
 type Shown = FileProblem & { command?: vscode.Command };
 
+const NO_AGENT = "Without frontmatter that has a description, this file is not an agent.";
 const TYPING_PAUSE_MS = 150;
 const SEVERITIES = {
   error: vscode.DiagnosticSeverity.Error,
@@ -44,7 +46,9 @@ export function registerDiagnostics(parts: Parts): void {
     const inRange = ({ line }: Shown): boolean => range.start.line < line && line - 1 <= range.end.line;
     const { NO_DESCRIPTION } = await import("../../agents/parse.ts");
     return (await problemsIn(parts, document)).filter(inRange).flatMap((problem) => {
-      const action = problem.message === NO_DESCRIPTION ? addDescription(document) : quickFix(document, problem);
+      const action = [NO_DESCRIPTION, NO_AGENT].includes(problem.message)
+        ? addDescription(document)
+        : quickFix(document, problem);
       if (action) action.diagnostics = [toDiagnostic(document, problem)];
       return action ?? [];
     });
@@ -76,7 +80,8 @@ export function registerDiagnostics(parts: Parts): void {
 async function problemsIn(parts: Parts, document: vscode.TextDocument): Promise<Shown[]> {
   const origin = originOf(parts.catalog, document);
   const definition = origin && (await definitionIn(document, origin));
-  if (!origin || !definition) return [];
+  if (!origin) return [];
+  if (!definition) return isCompanion(origin.file) ? [] : [{ severity: "warning", message: NO_AGENT, line: 1 }];
   const listing = await parts.catalog.list(folderOf(origin));
   const saved = allOf(listing).find(({ file }) => file === origin.file);
   const duplicate = saved?.duplicateOf && saved.name === definition.name ? saved.problems[0] : undefined;
@@ -163,12 +168,15 @@ function quickFix(document: vscode.TextDocument, problem: Shown): vscode.CodeAct
 
 function addDescription(document: vscode.TextDocument): vscode.CodeAction {
   const text = document.getText();
+  const [title, key] = ["Add a description", "description: What this is for\n"];
+  if (!text.trimStart().startsWith("---"))
+    return editAction(document, title, new vscode.Range(0, 0, 0, 0), `---\n${key}---\n\n`);
   const empty = /^description:[ \t]*$/m.exec(text);
   const below = new vscode.Position(document.positionAt(text.indexOf("---")).line + 1, 0);
   const range = empty
     ? document.lineAt(document.positionAt(empty.index)).rangeIncludingLineBreak
     : new vscode.Range(below, below);
-  return editAction(document, "Add a description", range, "description: What this is for\n");
+  return editAction(document, title, range, key);
 }
 
 function editAction(
