@@ -14,6 +14,8 @@ import { type DispatchSummary, summaryOf } from "./summary.ts";
 import type { WindowInfo } from "./windows.ts";
 
 const SUMMARIES_KEPT = 1000;
+/** A folder that changed this shortly before it was read may change again without its time showing it. */
+const COARSEST_MTIME_MS = 2000;
 
 interface Options {
   storage: string;
@@ -31,6 +33,7 @@ export class History {
   readonly #sizes = new Map<string, number>();
   readonly #loads = new Map<string, Promise<DispatchState | undefined>>();
   readonly #summaries = new Map<string, { size: number; summary: DispatchSummary }>();
+  #stored: { ids: readonly string[]; changedAt: number; readAt: number } | undefined;
 
   constructor(options: Options) {
     this.#options = options;
@@ -61,10 +64,16 @@ export class History {
   }
 
   /** Newest first, as ids sort by time. */
-  async ids(): Promise<string[]> {
-    const stored = (await namesIn(dispatchesFolder(this.#options.storage))).filter(isDispatchId);
-    const unstored = [...this.#writers.keys()].filter((id) => !stored.includes(id));
-    return stored.concat(unstored).sort().reverse();
+  async ids(): Promise<readonly string[]> {
+    const folder = dispatchesFolder(this.#options.storage);
+    const changedAt = (await statOf(folder))?.mtimeMs ?? 0;
+    if (!this.#stored || this.#stored.changedAt !== changedAt || this.#stored.readAt - changedAt < COARSEST_MTIME_MS) {
+      const readAt = Date.now();
+      this.#stored = { changedAt, readAt, ids: (await namesIn(folder)).filter(isDispatchId).sort().reverse() };
+    }
+    const { ids } = this.#stored;
+    const unstored = [...this.#writers.keys()].filter((id) => !ids.includes(id));
+    return unstored.length === 0 ? ids : unstored.concat(ids).sort().reverse();
   }
 
   /** The newest dispatches, and whether there are older ones. */
@@ -91,9 +100,7 @@ export class History {
     if (!outline) return undefined;
     const summary = summaryOf(outline.state, outline.liveIn !== undefined);
     if (this.#summaries.size >= SUMMARIES_KEPT) this.#summaries.clear();
-    if (summary.status !== "running" && summary.status !== "interrupted") {
-      this.#summaries.set(id, { size: outline.size, summary });
-    }
+    if (outline.certain) this.#summaries.set(id, { size: outline.size, summary });
     return summary;
   }
 

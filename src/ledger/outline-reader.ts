@@ -19,6 +19,8 @@ export interface Outline {
   size: number;
   /** The window in which it is running now. */
   liveIn?: WindowInfo;
+  /** Only a longer file could say otherwise: it has ended, or its window has certainly exited. */
+  certain: boolean;
 }
 
 /** Undefined if there is none, or its first record is lost. */
@@ -53,13 +55,11 @@ export async function readOutline(storage: string, dispatchId: string): Promise<
   });
   if (!state) return undefined;
 
-  if (writer && isLive(state) && !hasExited(writer)) {
-    const heartbeat = await statOf(journalFile(storage, writer.id));
-    const touchedAt = Math.max(stats.mtimeMs, heartbeat?.mtimeMs ?? 0);
-    if (!hasFallenSilent(touchedAt)) return { events, state, sessions, size: stats.size, liveIn: writer };
-  }
-  abandon();
-  return { events, state, sessions, size: stats.size };
+  const certain = !writer || !isLive(state) || hasExited(writer);
+  const heartbeat = writer && !certain ? await statOf(journalFile(storage, writer.id)) : undefined;
+  const live = !certain && !hasFallenSilent(Math.max(stats.mtimeMs, heartbeat?.mtimeMs ?? 0));
+  if (!live) abandon();
+  return { events, state, sessions, size: stats.size, liveIn: live ? writer : undefined, certain };
 }
 
 /** As on a clean shutdown: a step whose turn had not come is skipped, and any other can be continued. */

@@ -1,8 +1,8 @@
 import { readTranscript, type StoredMessage } from "../pi/transcript.ts";
+import { messageOf } from "../protocol/errors.ts";
 import type { RunEvent } from "../protocol/run-events.ts";
 import { reduce } from "../run/reducer.ts";
 import type { DispatchState } from "../run/state.ts";
-import { ifMissing } from "./files.ts";
 import type { Outline, PlacedEvent } from "./outline-reader.ts";
 import { forEachSliced } from "./slices.ts";
 
@@ -25,7 +25,15 @@ async function replayRun(runId: string, events: PlacedEvent[], apply: (event: Ru
   let running = false;
   let count = 0;
 
-  const pull = async (): Promise<StoredMessage | void> => (await messages?.next().catch(ifMissing(undefined)))?.value;
+  async function pull(): Promise<StoredMessage | void> {
+    try {
+      return (await messages?.next())?.value;
+    } catch (error) {
+      // pi makes no file for a run that fails before its prompt.
+      if (!events.some(({ event }) => event.type === "spent" && event.tally.turns > 0)) return;
+      apply({ type: "notice", runId, level: "warning", text: `The transcript could not be read: ${messageOf(error)}` });
+    }
+  }
 
   /** Plays the present start's messages: up to the prompt or reply that follows so many of them. */
   async function play(after: number): Promise<void> {

@@ -13,6 +13,8 @@ import { RunStore } from "../../src/run/store.ts";
 import { NO_SPEND } from "../../src/run/tally.ts";
 import { tempDir } from "./files.ts";
 
+const EMPTY_SESSION = join(tempDir({ "session.jsonl": "" }), "session.jsonl");
+
 export const newStorage = () => join(tempDir(), "workspace");
 
 export const journalsOf = (storage: string) =>
@@ -44,7 +46,7 @@ export const planned = (id: string, plan: Partial<RunPlan> = {}): RunEvent => ({
 
 export const started = (
   runId: string,
-  { at = Date.now(), model = "p/main", session = "/nowhere.jsonl" } = {},
+  { at = Date.now(), model = "p/main", session = EMPTY_SESSION } = {},
 ): RunEvent => ({
   type: "started",
   ...{ runId, at, model, session, contextWindow: 1000, cwd: "/shop", budgets: {} },

@@ -122,6 +122,16 @@ describe("damage", () => {
     expect(await openWindow(storage).history.load("a")).toEqual(later.store.get("a"));
   });
 
+  test("a run whose transcript is gone still opens, and says so unless it never had one", async () => {
+    const { emit, storage } = openWindow();
+    const session = join(storage, "sessions", "gone.jsonl");
+    emit("a", wholeRun("a", { session }), planned("b"), started("b", { session }), ended("b", "failed"));
+    expect((await openWindow(storage).history.load("a"))?.runs).toMatchObject([
+      { tally: { cost: 0.25 }, items: [{ kind: "notice", text: expect.stringContaining("could not be read") }] },
+      { outcome: { status: "failed" }, items: [] },
+    ]);
+  });
+
   test("a line that is half written is read once it is whole", async () => {
     const { emit, storage } = openWindow();
     emit("a", wholeRun("a", { agent: "侦察" }));

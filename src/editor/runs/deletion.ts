@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { History } from "../../ledger/history.ts";
 import { clear, planClearance } from "../../ledger/removal.ts";
+import { SubagentError } from "../../protocol/errors.ts";
 import { plural } from "../../run/format.ts";
 import { registerCommands } from "../commands/launch.ts";
 import type { Services } from "../services.ts";
@@ -18,8 +19,9 @@ export function registerDeletion(services: Services, history: History, onDeleted
     const ids = [...new Set(addresses.flatMap((address) => address?.dispatchId ?? []))];
     const [first] = ids;
     if (first === undefined) return;
-    const title = ids.length === 1 ? (await history.describe(first))?.title : undefined;
-    if (!(await confirm(`Delete ${title ? `"${title}"` : plural(ids.length, "run")}?`, [], "Delete"))) return;
+    const only = ids.length === 1 ? await history.describe(first) : undefined;
+    if (only?.status === "running") throw new SubagentError("refused", `"${only.title}" is still running.`);
+    if (!(await confirm(`Delete ${only ? `"${only.title}"` : plural(ids.length, "run")}?`, [], "Delete"))) return;
     for (const id of ids) await history.delete(id);
     onDeleted();
   }
