@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { dispatchParameters } from "../../src/dispatch/task-tool.ts";
 import { coordinatorInstructions } from "../../src/editor/chat/coordinator.ts";
-import { parseChain, parseNamedTask, parseParallel, wholeName } from "../../src/editor/chat/steps.ts";
+import { parseChain, parseNamedTask, parseParallel, parseReview, wholeName } from "../../src/editor/chat/steps.ts";
 import { fillTemplate, readTemplate, templatesIn } from "../../src/editor/chat/templates.ts";
 import { readCommand, USAGE } from "../../src/editor/chat/usage.ts";
 import { tempDir } from "../support/files.ts";
@@ -92,6 +92,16 @@ describe("/chain", () => {
 
   test("needs a first task", () => expect(() => parseChain("a -> b plan")).toThrow("Give a a task."));
 });
+
+test.each([
+  ["", { kind: "uncommitted" }],
+  ["mind the locks", { kind: "uncommitted", focus: "mind the locks" }],
+  ["branching logic", { kind: "uncommitted", focus: "branching logic" }],
+  ["--Staged", { kind: "staged" }],
+  ["branch", { kind: "branch" }],
+  ["branch -- the locks", { kind: "branch", focus: "the locks" }],
+  ["branch origin/dev the locks", { kind: "branch", base: "origin/dev", focus: "the locks" }],
+])("/review %j", (prompt, scope) => expect(parseReview(prompt)).toEqual(scope));
 
 describe("a command that the editor did not recognise", () => {
   test("is read in any letter case", () => {

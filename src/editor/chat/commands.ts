@@ -6,17 +6,20 @@ import type { Dispatch } from "../../protocol/api.ts";
 import { headline } from "../../run/format.ts";
 import type { DispatchState } from "../../run/state.ts";
 import type { Records } from "../ledger/index.ts";
-import type { Links, Services } from "../services.ts";
+import type { Review } from "../review/index.ts";
+import type { ReviewScope } from "../review/review-changes.ts";
+import type { Services } from "../services.ts";
 import { coordinatorInstructions } from "./coordinator.ts";
+import { literal } from "./markdown.ts";
 import { definitions, listDefinitions, named, showDefinition, statsTable } from "./overview.ts";
 import { attachedPlaces, describeAttachments, turnsOf } from "./references.ts";
 import type { Reply } from "./reply.ts";
-import { mistake, parseChain, parseNamedTask, parseParallel, splitName, wholeName } from "./steps.ts";
+import { mistake, parseChain, parseNamedTask, parseParallel, parseReview, splitName, wholeName } from "./steps.ts";
 import { fillTemplate, readTemplate, templatesIn } from "./templates.ts";
 import { type CommandName, describeCommands } from "./usage.ts";
 
 export type CommandParts = Pick<Services, "dispatcher" | "catalog" | "models" | "store"> & {
-  review: { links: Links };
+  review: Review;
   history: Records;
 };
 
@@ -44,8 +47,8 @@ export function createCommands(parts: CommandParts): Record<CommandName, Command
     return dispatcher.coordinate({ instructions, task, template }, { ...exchange.options, title });
   }
 
-  function dispatch({ options }: Exchange, request: Dispatch, title: string | undefined): Promise<unknown> {
-    return dispatcher.run(request, { ...options, title: title && headline(title) });
+  function dispatch({ options }: Exchange, request: Dispatch, title = ""): Promise<unknown> {
+    return dispatcher.run(request, { ...options, title: headline(title) });
   }
 
   async function runWorkflow(exchange: Exchange, workflow: string, task: string): Promise<unknown> {
@@ -96,7 +99,17 @@ export function createCommands(parts: CommandParts): Record<CommandName, Command
       return runWorkflow(exchange, name, task);
     },
 
-    review: (exchange) => dispatch(exchange, { agent: "reviewer", task: `Review the changes. ${exchange.prompt}` }, ""),
+    async review({ prompt, references, reply, options }) {
+      const [place, ...others] = attachedPlaces(references);
+      if (others.length > 0) throw mistake("Attach one file or selection, or none to review the changes.");
+      reply.progress("Collecting what to review");
+      const scope = place ? { ...fileScope(place), focus: prompt || undefined } : parseReview(prompt);
+      function onStart(dispatchId: string): void {
+        reply.paragraph(`### ${literal(store.get(dispatchId)?.title ?? "")}`);
+        options.onStart?.(dispatchId);
+      }
+      if (!(await review.reviewChanges(scope, { ...options, onStart }))) reply.paragraph("Nothing was reviewed.");
+    },
 
     async prompt(exchange) {
       const { name, rest } = splitName(exchange.prompt.replace(/^\//, ""));
@@ -132,6 +145,12 @@ export function createCommands(parts: CommandParts): Record<CommandName, Command
       show(found);
     },
   };
+}
+
+function fileScope(place: vscode.Uri | vscode.Location): ReviewScope {
+  return place instanceof vscode.Uri
+    ? { kind: "file", uri: place }
+    : { kind: "file", uri: place.uri, range: place.range };
 }
 
 async function attacher({ references, reply }: Exchange, inChain = false): Promise<(task: string) => string> {

@@ -8,7 +8,8 @@ import type { Editor } from "../lm/editor-port.ts";
 import { PI_VENDOR } from "../lm/names.ts";
 import { DEFAULT_ID, registerPiProvider } from "../lm/pi-provider.ts";
 import { registerRunTool } from "../lm/run-tool.ts";
-import type { Links, Services } from "../services.ts";
+import type { Review } from "../review/index.ts";
+import type { Services } from "../services.ts";
 import type { StatusBar } from "../status/index.ts";
 import { createCommands } from "./commands.ts";
 import { literal } from "./markdown.ts";
@@ -20,7 +21,7 @@ import { type FollowUp, followUps } from "./wording.ts";
 
 export interface ChatParts {
   editor: Editor;
-  review: { links: Links };
+  review: Review;
   history: Records;
   status: StatusBar;
 }

@@ -1,25 +1,25 @@
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
+import { messageOf } from "../../protocol/errors.ts";
 import type { Link } from "../../protocol/links.ts";
-import { plural } from "../../run/format.ts";
 import { findRun, isLive } from "../../run/select.ts";
 import type { DispatchState, RunState } from "../../run/state.ts";
 import { formatPlace } from "../../run/tool-line.ts";
 import type { Links, Services } from "../services.ts";
-import { literal, SafeMarkdown, shift, showable } from "./markdown.ts";
+import { SafeMarkdown, shift, showable } from "./markdown.ts";
 import type { Reply } from "./reply.ts";
 import { type Passage, Script } from "./script.ts";
-import { progressLine, statusLines, taskHeading, usageLine } from "./wording.ts";
+import { progressLine, statusLines, taskHeading, usageLine, workNotes } from "./wording.ts";
 
 const TICK_MS = 50;
 /** After this long without a word, an unfinished sentence is shown. */
 const STALL_MS = 400;
 const PROGRESS_MS = 500;
-/** A reference may lean on the lines before it, as "line 42" does on a file's name. */
-const CONTEXT_CHARS = 1000;
+/** A reference leans on the heading or table above it, and the code quoted below it may correct its line. */
+const CHARS_BEFORE = 8000;
+const CHARS_AFTER = 400;
 const MAX_CHOICES = 5;
-const MAX_CHANGES = 20;
 
 export type NarratorParts = Pick<Services, "store" | "log" | "remedies"> & { links: Links };
 
@@ -59,35 +59,44 @@ export async function narrate(
     await pause();
   }
 
-  async function findLinks(run: RunState, text: string, from: number, to: number): Promise<Link[]> {
-    const start = text.lastIndexOf("\n", from - CONTEXT_CHARS) + 1;
-    const window = Math.min(from, Math.max(start, from - 2 * CONTEXT_CHARS));
-    const found = await parts.links
-      .find(text.slice(window, to), run)
-      .catch((error: Error) => parts.log.warn(error.message));
-    const links = (found ?? []).map((link) => shift(link, from - window)).filter(({ start }) => start >= 0);
-    for (const link of links.filter(({ files }) => files.length > 1)) {
-      choices.set(formatPlace({ ...link, path: basename(link.files[0] ?? "") }), link);
+  /** The references that begin in a part of the text, counted from its start. */
+  async function findLinks(runId: string, text: string, from: number, to: number): Promise<Link[]> {
+    const run = findRun(dispatch, runId);
+    const start = Math.max(0, from - CHARS_BEFORE);
+    try {
+      const found = run ? await parts.links.find(text.slice(start, to + 2 * CHARS_AFTER), run) : [];
+      return found.map((link) => shift(link, from - start)).filter((link) => link.start >= 0 && link.start < to - from);
+    } catch (error) {
+      parts.log.warn(`References could not be found: ${messageOf(error)}`);
+      return [];
     }
-    return links.filter(({ files }) => files.length === 1);
   }
 
-  async function tell(passage: Passage, run: RunState): Promise<void> {
+  function write(markdown: SafeMarkdown, text: string, links: readonly Link[]): void {
+    const { plain = [], ambiguous = [] } = Object.groupBy(links, ({ files }) =>
+      files.length > 1 ? "ambiguous" : "plain",
+    );
+    for (const link of ambiguous) choices.set(formatPlace({ ...link, path: basename(link.files[0] ?? "") }), link);
+    for (const piece of markdown.write(text, plain)) {
+      if (typeof piece === "string") reply.write(piece);
+      else reply.anchor(piece);
+    }
+  }
+
+  async function tell(passage: Passage): Promise<void> {
     const markdown = new SafeMarkdown();
     let shown = 0;
     let heard = { length: 0, at: 0 };
     while (!signal.aborted) {
       const { text, whole } = passage;
       if (text.length > heard.length) heard = { length: text.length, at: Date.now() };
-      const to = whole ? text.length : showable(text, shown, Date.now() - heard.at >= STALL_MS);
-      if (to > shown) {
-        const links = await findLinks(findRun(dispatch, run.id) ?? run, text, shown, to);
-        for (const piece of markdown.write(text.slice(shown, to), links)) {
-          if (typeof piece === "string") reply.write(piece);
-          else reply.anchor(piece);
-        }
-        shown = to;
-      }
+      const stalled = Date.now() - heard.at >= STALL_MS;
+      let to = whole ? text.length : showable(text, shown, stalled);
+      const links = to > shown ? await findLinks(passage.runId, text, shown, to) : [];
+      const unsettled = links.find(({ line, end }) => line !== undefined && shown + end + CHARS_AFTER > text.length);
+      if (unsettled && !whole && !stalled) to = Math.max(shown, text.lastIndexOf("\n", shown + unsettled.start) + 1);
+      write(markdown, text.slice(shown, to), links);
+      shown = to;
       if (whole) break;
       if (!passage.whole) await pause();
     }
@@ -118,7 +127,7 @@ export async function narrate(
       }
       script.advance();
       if (!run) continue;
-      if (line.kind === "passage") await tell(line, run);
+      if (line.kind === "passage") await tell(line);
       else if (line.kind === "closing") await close(run);
       else {
         const heading = taskHeading(dispatch, run);
@@ -127,22 +136,11 @@ export async function narrate(
     }
     const coordinator = dispatch.runs.findLast(({ depth }) => depth === 0);
     if (coordinator?.outcome && coordinator.outcome.status !== "ok") await close(coordinator);
-    listChanges(dispatch, reply);
+    for (const note of workNotes(dispatch)) reply.paragraph(note);
     reply.paragraph(usageLine(dispatch));
     reply.command("Show Run", "subagent.showRun", dispatch.id);
     return dispatch;
   } finally {
     subscription.dispose();
   }
-}
-
-function listChanges({ runs }: DispatchState, reply: Reply): void {
-  const views = runs.flatMap(({ changes }) => changes ?? []);
-  const paths = [...new Set(views.flatMap(({ files }) => files.map(({ path }) => path)))];
-  const count = views.reduce((sum, { unlisted }) => sum + unlisted, paths.length);
-  if (count === 0) return;
-  const listed = paths.slice(0, MAX_CHANGES).map(literal).join(", ") + (count > MAX_CHANGES ? ", …" : "");
-  const waiting = views.some(({ checkout }) => checkout === "waiting");
-  const note = waiting ? " Work done in a checkout of its own waits for you to apply it in the panel." : "";
-  reply.paragraph(`Changed ${plural(count, "file")}: ${listed}.${note}`);
 }

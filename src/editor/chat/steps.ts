@@ -48,6 +48,19 @@ export function parseChain(prompt: string): TypedTask[] {
   });
 }
 
+/** The word after `branch` is its base, so words for the reviewer follow a base or `--`. */
+export function parseReview(prompt: string): {
+  kind: "uncommitted" | "staged" | "branch";
+  base?: string;
+  focus?: string;
+} {
+  const scope =
+    /^(?:(?:--)?(?:(?<staged>staged)|(?<branch>branch)(?:\s+(?<base>[^\s-]\S*))?|uncommitted)(?:\s+|$))?(?:--\s+)?/i;
+  const { 0: taken = "", groups: { staged, branch, base } = {} } = scope.exec(prompt) ?? {};
+  const kind = staged ? "staged" : branch ? "branch" : "uncommitted";
+  return { kind, base, focus: prompt.slice(taken.length) || undefined };
+}
+
 export function mistake(message: string): SubagentError {
   return new SubagentError("invalid", message);
 }

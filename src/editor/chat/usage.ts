@@ -18,7 +18,7 @@ export const USAGE = {
   "scout-and-plan": ["/scout-and-plan <task>"],
   "implement-and-review": ["/implement-and-review <task>"],
   workflow: ["/workflow <name> <task>"],
-  review: ["/review [staged | branch [base]] [what to look for]"],
+  review: ["/review [staged | branch [base]] [-- what to look for]", "/review branch main -- mind the locking"],
   prompt: ["/prompt <name> [arguments]"],
   list: ["/list [name]"],
   new: ["/new [name]"],

@@ -13,6 +13,7 @@ export interface FollowUp {
 }
 
 const RUNS_IN_PROGRESS = 3;
+const FILES_NAMED = 20;
 const ERROR_CHARS = 1000;
 
 /** Nothing for a dispatch's only run, whose task the user has just typed. */
@@ -20,7 +21,9 @@ export function taskHeading(dispatch: DispatchState, run: RunState): string | un
   const siblings = runsOf(dispatch, run.parent);
   if (siblings.length === 1 && !run.parent) return undefined;
   const number = siblings.length > 1 ? `${siblings.findIndex(({ id }) => id === run.id) + 1}. ` : "";
-  const task = run.step.request === undefined ? headline(run.step.task.replaceAll("{previous}", ""), 60) : "";
+  // The rest of a task may be an attachment, and a workflow's steps all have the one request.
+  const [opening = ""] = run.step.request === undefined ? run.step.task.split("\n", 1) : [];
+  const task = opening === "{previous}" ? "" : headline(opening, 60);
   return `### ${number}${literal(run.agent)}${task && `: ${literal(task)}`}`;
 }
 
@@ -39,6 +42,23 @@ function statusLine({ agent, outcome, activeMs, model }: RunState): string {
     `**${literal(agent)}: ${STATUS_LABELS[status]}**`,
     ...facts.flatMap((fact) => (fact ? literal(fact) : [])),
   ].join(" · ");
+}
+
+/** The files that were changed, and those that a review left out. */
+export function workNotes({ runs }: DispatchState): string[] {
+  const views = runs.flatMap(({ changes }) => changes ?? []);
+  const changed = [...new Set(views.flatMap(({ files }) => files.map(({ path }) => path)))];
+  const total = views.reduce((sum, { unlisted }) => sum + unlisted, changed.length);
+  const skipped = runs
+    .flatMap(({ findings }) => findings?.skipped ?? [])
+    .map(({ path, reason }) => `${path} (${reason})`);
+  const list = (names: string[]): string =>
+    literal(names.slice(0, FILES_NAMED).join(", ")) + (names.length > FILES_NAMED ? ", …" : ".");
+  return [
+    total > 0 && `Changed ${plural(total, "file")}: ${list(changed)}`,
+    views.some(({ checkout }) => checkout === "waiting") && "The changes wait in a checkout: apply them in the panel.",
+    skipped.length > 0 && `Skipped ${plural(skipped.length, "file")}: ${list(skipped)}`,
+  ].filter((note) => note !== false);
 }
 
 export function usageLine(dispatch: DispatchState): string {

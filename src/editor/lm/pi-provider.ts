@@ -20,11 +20,30 @@ type Parts = Pick<Services, "context" | "models" | "settings" | "showError">;
 /** Without `isUserSelectable`, which the stable types lack, the picker hides a model. */
 type Offer = vscode.LanguageModelChatInformation & { isUserSelectable: true };
 
-/** Offers pi's models to the editor. Listing them starts no process. */
-export function registerPiProvider(parts: Parts, record: (model: string, tally: Tally) => void): void {
-  const { context, models, settings, showError } = parts;
-  const changed = new vscode.EventEmitter<void>();
+type Recorder = (model: string, tally: Tally) => void;
 
+/** Offers pi's models to the editor. */
+export function registerPiProvider(parts: Parts, record: Recorder): void {
+  const changed = new vscode.EventEmitter<void>();
+  const provider = { ...createPiProvider(parts, record), onDidChangeLanguageModelChatInformation: changed.event };
+  parts.context.subscriptions.push(
+    changed,
+    vscode.lm.registerLanguageModelChatProvider(PI_VENDOR, provider),
+    parts.models.onDidChange(() => changed.fire()),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => event.affectsConfiguration("subagent.chatModels") && changed.fire(),
+    ),
+  );
+  registerCommands(parts, { selectChatModels: () => selectChatModels(parts) });
+  // On a fresh profile, the editor asks a provider for nothing until it reports a change.
+  changed.fire();
+}
+
+/** Listing the models starts no process, unless the user asked for the list. */
+export function createPiProvider(
+  { models, settings, showError }: Omit<Parts, "context">,
+  record: Recorder,
+): vscode.LanguageModelChatProvider<Offer> {
   async function respond(
     ...[{ id }, messages, options, progress, token]: Parameters<
       vscode.LanguageModelChatProvider["provideLanguageModelChatResponse"]
@@ -56,8 +75,7 @@ export function registerPiProvider(parts: Parts, record: (model: string, tally: 
     if (error !== undefined && !token.isCancellationRequested) throw new Error(error);
   }
 
-  const provider: vscode.LanguageModelChatProvider<Offer> = {
-    onDidChangeLanguageModelChatInformation: changed.event,
+  return {
     async provideLanguageModelChatInformation({ silent }) {
       if (!silent && vscode.workspace.isTrusted) await models.refresh().catch(showError);
       return offers(models.remembered(), settings().chatModels);
@@ -71,18 +89,6 @@ export function registerPiProvider(parts: Parts, record: (model: string, tally: 
     provideTokenCount: (_model, text) =>
       Promise.resolve(estimateTokens(typeof text === "string" ? text : fromEditorMessages([text]))),
   };
-
-  context.subscriptions.push(
-    changed,
-    vscode.lm.registerLanguageModelChatProvider(PI_VENDOR, provider),
-    models.onDidChange(() => changed.fire()),
-    vscode.workspace.onDidChangeConfiguration(
-      (event) => event.affectsConfiguration("subagent.chatModels") && changed.fire(),
-    ),
-  );
-  registerCommands(parts, { selectChatModels: () => selectChatModels(parts) });
-  // On a fresh profile, the editor asks a provider for nothing until it reports a change.
-  changed.fire();
 }
 
 function resolve(id: string, known: KnownModels): ModelInfo {
