@@ -2,7 +2,7 @@ import type { Filter } from "../protocol/ledger.ts";
 import type { Tally } from "../protocol/run-events.ts";
 import { addTallies, NO_SPEND } from "../run/tally.ts";
 import type { Entry } from "./book.ts";
-import type { Account, Sheet } from "./journal-reader.ts";
+import type { Account } from "./journal-reader.ts";
 import { forEachSliced } from "./slices.ts";
 
 /** Stands where an agent's name would, for pi models that were used from the chat's model picker. */

@@ -18,7 +18,7 @@ async function openCold(editor: Editor, runs: number, prepare = () => {}) {
   await editor.execute("workbench.action.closeAllEditors");
   await editor.reload();
   prepare();
-  await editor.evaluate(async ({ api }) => void (await api()));
+  await editor.evaluate(({ api }) => api().then(() => undefined));
   // The editor is busy with its own start for a while.
   await editor.page.waitForTimeout(4000);
   const begun = await editor.evaluate(({ vscode, state, require }) => {

@@ -21,7 +21,7 @@ export class RunsTree implements vscode.TreeDataProvider<Element> {
   readonly #history: History;
   #limit = PAGE;
   #listing: Listing | undefined;
-  #drawn = "";
+  #day = new Date().toDateString();
 
   constructor(history: History) {
     this.#history = history;
@@ -33,10 +33,10 @@ export class RunsTree implements vscode.TreeDataProvider<Element> {
 
   /** Redraws only for a change, since a redraw closes a hover. */
   async refresh(): Promise<void> {
-    this.#listing = await this.#history.list(this.#limit);
-    const drawing = JSON.stringify([this.#listing, new Date().toDateString()]);
-    if (drawing !== this.#drawn) this.#changed.fire();
-    this.#drawn = drawing;
+    const [listing, day] = [await this.#history.list(this.#limit), new Date().toDateString()];
+    const stale = this.#listing && (day !== this.#day || JSON.stringify(listing) !== JSON.stringify(this.#listing));
+    [this.#listing, this.#day] = [listing, day];
+    if (stale) this.#changed.fire();
   }
 
   async getChildren(element?: Element): Promise<Element[]> {
@@ -45,7 +45,8 @@ export class RunsTree implements vscode.TreeDataProvider<Element> {
       const { dispatchId, dispatch } = element;
       return childrenOf(element).map((run) => ({ dispatchId, runId: run.id, dispatch, run }));
     }
-    const { dispatches, more } = (this.#listing ??= await this.#history.list(this.#limit));
+    if (!this.#listing) await this.refresh();
+    const { dispatches = [], more } = this.#listing ?? {};
     const elements = dispatches.map((dispatch): Element => ({ dispatchId: dispatch.id, dispatch }));
     return more ? [...elements, "older"] : elements;
   }

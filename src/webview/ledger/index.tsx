@@ -49,7 +49,9 @@ function Page(): JSX.Element {
   }, []);
 
   // For the benchmark.
-  useLayoutEffect(() => void (view && performance.mark("drawn")), [view === undefined]);
+  useLayoutEffect(() => {
+    if (view) performance.mark("drawn");
+  }, [view === undefined]);
 
   const query = asked ?? view?.query;
   function ask(change: Partial<Query>): void {
