@@ -56,7 +56,7 @@ function dedent(line: string, indent: string): string {
 
 /** The key that a line starts with, and the rest of the line. */
 export function splitKey(line: string): { key: string; rest: string } | undefined {
-  const [, key, rest = ""] = KEY_LINE.exec(line.replace(/^[^:]*/, (start) => start.replaceAll(/\p{Cf}/gu, ""))) ?? [];
+  const [, key, rest = ""] = KEY_LINE.exec(line) ?? KEY_LINE.exec(line.replaceAll(/\p{Cf}/gu, "")) ?? [];
   return key === undefined ? undefined : { key, rest };
 }
 

@@ -56,7 +56,7 @@ const CONFINING_WORDS =
   /^(max|only|no (tools|network|write|edit|shell|bash))\b|\b(den(y|ied)|disallow|forbid|block(ed|list)|restrict|sandbox|permission|exclude|readonly|whitelist|blacklist|allow(ed|list)|approval|confirm)|\b(budget|limits?|only)$/;
 
 function fold(key: string): string {
-  return key.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, "");
+  return /^[a-z]+$/.test(key) ? key : key.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, "");
 }
 
 const words = (list: string): string[] => list.split(/\s+/).filter(Boolean);

@@ -3,9 +3,8 @@ import { distance } from "fastest-levenshtein";
 /** The name that was probably meant, for "did you mean". */
 export function nearest(name: string, names: Iterable<string>): string | undefined {
   const typed = name.toLowerCase();
-  return closest(typed, names, (candidate) =>
-    typed.length > 2 && candidate.includes(typed) ? Infinity : Math.max(2, typed.length / 3),
-  );
+  const reach = Math.max(2, typed.length / 3);
+  return closest(typed, names, (candidate, edits) => edits <= reach || (typed.length > 2 && candidate.includes(typed)));
 }
 
 /** Stricter than `nearest`: the name that this is a slip of the finger away from. */
@@ -13,17 +12,23 @@ export function misspelt(name: string, names: Iterable<string>): string | undefi
   const typed = name.toLowerCase();
   const letters = (word: string): string => word.split("").toSorted().join("");
   const alike = [...names].filter(({ length }) => Math.abs(length - typed.length) <= 2);
-  return closest(typed, alike, (candidate) => (candidate.length > 8 || letters(candidate) === letters(typed) ? 2 : 1));
+  const isSlip = (candidate: string, edits: number): boolean =>
+    edits <= 1 || (edits === 2 && (candidate.length > 8 || letters(candidate) === letters(typed)));
+  return closest(typed, alike, isSlip);
 }
 
-function closest(typed: string, names: Iterable<string>, reach: (candidate: string) => number): string | undefined {
+function closest(
+  typed: string,
+  names: Iterable<string>,
+  accepts: (candidate: string, edits: number) => boolean,
+): string | undefined {
   let best: string | undefined;
   let least = Infinity;
   for (const name of names) {
     const candidate = name.toLowerCase();
     if (typed.length > 2 * candidate.length) continue;
     const edits = distance(typed, candidate);
-    if (edits < least && edits <= reach(candidate)) [best, least] = [name, edits];
+    if (edits < least && accepts(candidate, edits)) [best, least] = [name, edits];
   }
   return best;
 }

@@ -3,7 +3,7 @@ import type { Definition, FileProblem, Origin } from "./definition.ts";
 import { isCompanion, isWorkflowFile, stemOf } from "./file-names.ts";
 import { readFrontmatter } from "./frontmatter.ts";
 import { keyOf } from "./keys.ts";
-import { hashOf, linesOf } from "./text.ts";
+import { hashOf, normalized } from "./text.ts";
 import { readWorkflow, type WorkflowContent } from "./workflow-file.ts";
 
 const MAX_PROBLEMS = 100;
@@ -14,7 +14,8 @@ export const TOO_LARGE = "This file is larger than the limit of 1 MB.";
 /** Undefined for Markdown that is no agent, such as a README. It never throws: a mistake is one of the problems. */
 export function parseDefinition(text: string, origin: Origin): Definition | undefined {
   if (text.includes("\0")) return brokenDefinition("This file is not text in UTF-8. Save it as UTF-8.", origin);
-  const lines = linesOf(text);
+  const clean = normalized(text);
+  const lines = clean.split("\n");
   const isWorkflow = isWorkflowFile(origin.file);
   const frontmatter = readFrontmatter(lines);
   if (!frontmatter) {
@@ -25,7 +26,7 @@ export function parseDefinition(text: string, origin: Origin): Definition | unde
   const { fields, bodyStart, readable } = frontmatter;
   const content = isWorkflow
     ? readWorkflow(fields, lines, bodyStart)
-    : readAgent(fields, lines.slice(bodyStart).join("\n"), origin);
+    : readAgent(fields, clean.slice(lines.slice(0, bodyStart).join("\n").length), origin);
   if (!content.description && isCompanion(origin.file)) return undefined;
 
   const problems = [...frontmatter.problems, ...content.problems];
@@ -35,13 +36,13 @@ export function parseDefinition(text: string, origin: Origin): Definition | unde
   if (readable && content.kind === "workflow" && content.steps.length === 0) {
     problems.push({ severity: "error", message: 'There is no step. Start each with "## agent".', line: bodyStart });
   }
-  const garbled = lines.findIndex((line) => line.includes("\ufffd"));
-  if (garbled >= 0) {
+  if (clean.includes("\ufffd")) {
+    const garbled = lines.findIndex((line) => line.includes("\ufffd"));
     const message = "Some characters here are not UTF-8, and are lost. Save the file as UTF-8.";
     problems.push({ severity: "warning", message, line: garbled + 1 });
   }
   const nameLine = fields.find(({ key }) => keyOf(key) === "name")?.line;
-  return { ...complete(content, problems, text, origin), nameLine };
+  return { ...complete(content, problems, clean, origin), nameLine };
 }
 
 /** Stands for a file that could not be read. */

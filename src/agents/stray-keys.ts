@@ -50,6 +50,7 @@ export function keysBelow(lines: readonly string[], bodyStart: number): FileProb
   for (let index = bodyStart; index < Math.min(lines.length, bodyStart + MAX_LINES); index++) {
     const line = lines[index] ?? "";
     if (/^(#|```|~~~)/.test(line)) break;
+    if (!onlyKeys && !found && !line.includes(":")) continue;
     if (CLOSING.test(line) && found) return [found];
     const key = /^([a-z][\w-]*):/.exec(line)?.[1] ?? /^\s+([\w*"-]+): *(false|deny)\s*$/.exec(line)?.[1];
     if (key && (restricts(keyOf(key)) || /^\s/.test(line))) {
