@@ -41,7 +41,7 @@ describe("a model's Markdown", () => {
     "It costs $5, not $6! C:\\dir\\*.ts is [fine]. See [the docs](https://example.com/a?b=1).",
   ])("reads as it was written: %j", (text) => {
     expect(parser.render(shown(text))).toBe(parser.render(text));
-    expect(parser.render(streamed([...text]))).toBe(parser.render(text));
+    expect(parser.render(streamed(text.split("")))).toBe(parser.render(text));
   });
 
   test("keeps a fence inside its list item, and closes one that was left open", () => {

@@ -20,11 +20,12 @@ const ERROR_CHARS = 1000;
 export function taskHeading(dispatch: DispatchState, run: RunState): string | undefined {
   const siblings = runsOf(dispatch, run.parent);
   if (siblings.length === 1 && !run.parent) return undefined;
-  const number = siblings.length > 1 ? `${siblings.findIndex(({ id }) => id === run.id) + 1}. ` : "";
+  const position = siblings.findIndex(({ id }) => id === run.id) + 1;
+  const number = siblings.length > 1 ? `${position}. ` : "";
   // The rest of a task may be an attachment, and a workflow's steps all have the one request.
   const [opening = ""] = run.step.request === undefined ? run.step.task.split("\n", 1) : [];
   const task = opening === "{previous}" ? "" : headline(opening, 60);
-  return `### ${number}${literal(run.agent)}${task && `: ${literal(task)}`}`;
+  return `${position > 1 ? "---\n\n" : ""}### ${number}${literal(run.agent)}${task && `: ${literal(task)}`}`;
 }
 
 /** How a run ended, and below it how those that it delegated to did. */

@@ -15,6 +15,8 @@ import { PI_VENDOR } from "./names.ts";
 
 /** The editor does not tell. pi uses it only to leave room for the reply. */
 const OUTPUT_TOKENS = 16_384;
+/** Not every version of the editor announces a change of models, so a list serves only one dispatch's planning. */
+const FRESH_MS = 500;
 
 export interface EditorModels {
   models(): Promise<ModelInfo[]>;
@@ -26,10 +28,12 @@ export interface EditorModels {
 
 export function createEditorModels(): EditorModels {
   let listed: Promise<Map<string, vscode.LanguageModelChat>> | undefined;
-  const list = (): Promise<Map<string, vscode.LanguageModelChat>> => (listed ??= listModels());
+  let listedAt = 0;
+  const list = (): Promise<Map<string, vscode.LanguageModelChat>> =>
+    (listed ??= listModels().finally(() => (listedAt = Date.now())));
   const watcher = vscode.lm.onDidChangeChatModels(() => (listed = undefined));
 
-  /** The editor announces no change for a provider that it has not asked yet, so a miss asks again. */
+  /** Looks in the last list, however old, and then in a new one. */
   async function find(
     matches: (id: string, model: vscode.LanguageModelChat) => boolean,
   ): Promise<[string, vscode.LanguageModelChat] | undefined> {
@@ -65,7 +69,7 @@ export function createEditorModels(): EditorModels {
 
   return {
     models: async () => {
-      if ((await list()).size === 0) listed = undefined;
+      if (Date.now() - listedAt > FRESH_MS) listed = undefined;
       return [...(await list())].map(([id, model]) => describe(id, model));
     },
     complete,

@@ -1,5 +1,6 @@
 import * as vscode from "vscode";
 import { chooseModel, matchModels, modelWish, noModelError } from "../../policy/model.ts";
+import type { Settings } from "../../policy/settings.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { type ModelInfo, modelName, type ModelResult } from "../../protocol/models.ts";
 import type { Tally } from "../../protocol/run-events.ts";
@@ -78,7 +79,7 @@ export function createPiProvider(
   return {
     async provideLanguageModelChatInformation({ silent }) {
       if (!silent && vscode.workspace.isTrusted) await models.refresh().catch(showError);
-      return offers(models.remembered(), settings().chatModels);
+      return offers(models.remembered(), settings());
     },
     provideLanguageModelChatResponse: (...call) =>
       respond(...call).catch((error: unknown) => {
@@ -98,23 +99,20 @@ function resolve(id: string, known: KnownModels): ModelInfo {
   return chooseModel(agent.name, wish, known).model;
 }
 
-function offers(known: KnownModels | undefined, chosen: readonly string[]): Offer[] {
-  const opted = chosen.flatMap((pattern) => {
+function offers(known: KnownModels | undefined, { chatModels, piDefault }: Settings): Offer[] {
+  const opted = chatModels.flatMap((pattern) => {
     if (!known) return [offer(pattern, pattern)];
     return matchModels(pattern, known.models).matches.map((model) => offer(modelName(model), model.name, model));
   });
-  return [defaultOffer(known), ...new Map(opted.map((each) => [each.id, each])).values()];
+  return [defaultOffer(known, piDefault), ...new Map(opted.map((each) => [each.id, each])).values()];
 }
 
 /** There is always one, since chat calls no participant without a model, not even to tell how to log in. */
-function defaultOffer(known: KnownModels | undefined): Offer {
-  if (known?.models.length === 0) return offer(DEFAULT_ID, "pi (not logged in)");
-  try {
-    const model = known && resolve(DEFAULT_ID, known);
-    return offer(DEFAULT_ID, model ? `${model.name} (pi's default)` : "pi's default model", model);
-  } catch {
-    return offer(DEFAULT_ID, "pi's default model");
-  }
+function defaultOffer(known: KnownModels | undefined, saved: Settings["piDefault"]): Offer {
+  const pattern = saved.model ? [saved.provider, saved.model].filter(Boolean).join("/") : known?.ownPick;
+  const [model] = matchModels(pattern ?? "", known?.models ?? [], false).matches;
+  const name = model?.name ?? saved.model;
+  return offer(DEFAULT_ID, name ? `${name} (pi's default)` : "pi's default model", model);
 }
 
 function offer(id: string, name: string, model?: ModelInfo): Offer {

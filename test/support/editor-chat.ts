@@ -1,0 +1,46 @@
+// What a user does in the Chat view.
+import type { Locator } from "playwright-core";
+import type { Editor } from "./editor.ts";
+import { until } from "./until.ts";
+
+export function chatOf(editor: Editor) {
+  const { page } = editor;
+  const last = page.locator(".interactive-response.chat-most-recent-response");
+  const stop = page.locator(".interactive-input-part .codicon-stop-circle");
+
+  /** Sends a message, and resolves to its reply as soon as that begins. */
+  async function send(text: string, options: object = {}): Promise<Locator> {
+    const row = async () =>
+      (await last.count()) > 0 && last.locator("xpath=ancestor::*[@data-index]").getAttribute("data-index");
+    const before = await row();
+    await editor.execute("workbench.action.chat.open", { query: `@subagent ${text}`, ...options });
+    await until(async () => ![false, before].includes(await row()), "a reply to begin");
+    return last;
+  }
+
+  async function finished(): Promise<string> {
+    await last.and(page.locator(":not(.chat-response-loading)")).waitFor();
+    return (await last.innerText()).replaceAll("\u00a0", " ");
+  }
+
+  return {
+    last,
+    stop,
+    send,
+    finished,
+    /** Resolves to the text of the whole reply. */
+    ask: (text: string, options?: object) => send(text, options).then(finished),
+    button: (name: string) => last.getByRole("button", { name, exact: true }),
+    anchors: last.locator(".chat-inline-anchor-widget"),
+    followUps: page.locator(".interactive-input-followups"),
+    /** Waits until the picker shows this model. */
+    async open(model: string) {
+      await editor.execute("workbench.action.chat.open");
+      await page.locator(".interactive-input-part").getByText(model).waitFor();
+    },
+    async clear() {
+      await editor.execute("workbench.action.chat.newChat");
+      await last.waitFor({ state: "detached" });
+    },
+  };
+}
