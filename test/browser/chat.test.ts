@@ -158,12 +158,29 @@ describe("with only a pi login", () => {
   });
 
   test("/stats counts the coordinator too, and can be reset", async () => {
-    expect(await chat.ask("/stats")).toMatch(/coordinator\s+4\s/);
+    expect(await chat.ask("/stats")).toMatch(/coordinator: \$0\.\d+ · \d+ tokens · 4 runs \(3 done\)/);
     await editor.theme("light");
     await editor.screenshot("chat-stats");
-    await chat.ask("/list");
-    await editor.screenshot("chat-list");
     expect(await chat.ask("/stats reset")).toContain("No agent has run");
+  });
+
+  test("a workflow runs on the pi model that was opted in and picked, and says how each step ended", async () => {
+    await editor.command("Subagent: Select pi Models for Chat");
+    await editor.pick("scripted/small");
+    await editor.quickInput.getByRole("button", { name: "OK" }).click();
+    const offered = () => editor.evaluate(async ({ vscode }) => (await vscode.lm.selectChatModels()).length);
+    await expect.poll(offered).toBe(2);
+
+    const report =
+      "## Key Code\n1. For $5, a < b and a stray `:\n   ```ts\n   sign[0](user);\n   ```\n2. Then **src/auth.ts:3**.";
+    model.script = ({ index }) => (index === 0 ? report : { status: 400, message: "Out of credit" });
+    const text = await chat.ask("/implement a limit", { modelSelector: { vendor: "pi", id: "scripted/small" } });
+    await editor.screenshot("chat-workflow");
+    expect(text).toMatch(
+      /For \$5, a < b and a stray `:.*scout: Done.*planner: Failed.*Out of credit.*Retry.*worker: Skipped/s,
+    );
+    expect(await chat.anchors.allInnerTexts()).toEqual(["auth.ts:3"]);
+    expect(model.requests.map((request) => request.model)).toEqual(["small", "small"]);
   });
 });
 
@@ -244,7 +261,6 @@ describe("with no pi login", () => {
 
   test("an editor model is offered in place of a login, and the request is then sent again", async () => {
     await chat.ask("/run scout look", { modelSelector: { vendor: "pi" } });
-    await editor.screenshot("chat-no-login");
     await chat.button("Use an Editor Model").click();
     await editor.pick("vscode/echo");
     await expect.poll(() => chat.last.innerText()).toMatch(/You are the scout.*scout: Done/s);

@@ -10,8 +10,7 @@ import type { Review } from "../review/index.ts";
 import type { ReviewScope } from "../review/review-changes.ts";
 import type { Services } from "../services.ts";
 import { coordinatorInstructions } from "./coordinator.ts";
-import { literal } from "./markdown.ts";
-import { definitions, listDefinitions, named, showDefinition, statsTable } from "./overview.ts";
+import { definitions, listDefinitions, named, showDefinition, describeStats } from "./overview.ts";
 import { attachedPlaces, describeAttachments, turnsOf } from "./references.ts";
 import type { Reply } from "./reply.ts";
 import { mistake, parseChain, parseNamedTask, parseParallel, parseReview, splitName, wholeName } from "./steps.ts";
@@ -32,7 +31,7 @@ export interface Exchange {
   /** Whatever is dispatched with these is told in the reply, and ends with Stop. */
   options: DispatchOptions;
   /** Tells a dispatch that began elsewhere. */
-  show(dispatch: DispatchState): void;
+  show: (dispatch: DispatchState) => void;
 }
 
 type Command = (exchange: Exchange) => Promise<unknown>;
@@ -105,7 +104,7 @@ export function createCommands(parts: CommandParts): Record<CommandName, Command
       reply.progress("Collecting what to review");
       const scope = place ? { ...fileScope(place), focus: prompt || undefined } : parseReview(prompt);
       function onStart(dispatchId: string): void {
-        reply.paragraph(`### ${literal(store.get(dispatchId)?.title ?? "")}`);
+        reply.heading(store.get(dispatchId)?.title ?? "");
         options.onStart?.(dispatchId);
       }
       if (!(await review.reviewChanges(scope, { ...options, onStart }))) reply.paragraph("Nothing was reviewed.");
@@ -135,13 +134,14 @@ export function createCommands(parts: CommandParts): Record<CommandName, Command
     async stats({ prompt, reply }) {
       if (prompt && prompt.toLowerCase() !== "reset") throw mistake(`/stats does not take "${headline(prompt)}".`);
       if (prompt) await vscode.commands.executeCommand("subagent.resetLedger");
-      reply.paragraph(statsTable((await history.stats()).agents));
+      reply.paragraph(describeStats((await history.stats()).agents));
       reply.command("Show Ledger", "subagent.showLedger");
     },
 
-    async show({ prompt, show }) {
+    async show({ prompt, reply, show }) {
       const found = prompt ? (store.get(prompt) ?? (await history.load(prompt))) : store.recent()[0];
       if (!found) throw mistake(prompt ? "That run is not stored." : "Nothing has run in this window yet.");
+      reply.heading(found.title);
       show(found);
     },
   };

@@ -55,6 +55,10 @@ export class SafeMarkdown {
   #fence: { indent: string; marks: string } | undefined;
   #midLine = false;
 
+  get inFence(): boolean {
+    return this.#fence !== undefined;
+  }
+
   /** `text` ends where `showable` allows and has no carriage return. `links` count from its start. */
   write(text: string, links: readonly Link[] = []): Piece[] {
     const pieces: Piece[] = [];

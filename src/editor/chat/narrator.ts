@@ -59,10 +59,9 @@ export async function narrate(
     await pause();
   }
 
-  /** The references that begin in a part of the text, counted from its start. */
-  async function findLinks(runId: string, text: string, from: number, to: number): Promise<Link[]> {
+  /** The references that begin in a part of the text, counted from `from`. The text is read from `start`. */
+  async function findLinks(runId: string, text: string, start: number, from: number, to: number): Promise<Link[]> {
     const run = findRun(dispatch, runId);
-    const start = Math.max(0, from - CHARS_BEFORE);
     try {
       const found = run ? await parts.links.find(text.slice(start, to + 2 * CHARS_AFTER), run) : [];
       return found.map((link) => shift(link, from - start)).filter((link) => link.start >= 0 && link.start < to - from);
@@ -86,16 +85,20 @@ export async function narrate(
   async function tell(passage: Passage): Promise<void> {
     const markdown = new SafeMarkdown();
     let shown = 0;
+    /** Lines outside any fence, from which the text can be read without taking code for prose. */
+    const proseLines: number[] = [];
     let heard = { length: 0, at: 0 };
     while (!signal.aborted) {
       const { text, whole } = passage;
       if (text.length > heard.length) heard = { length: text.length, at: Date.now() };
       const stalled = Date.now() - heard.at >= STALL_MS;
       let to = whole ? text.length : showable(text, shown, stalled);
-      const links = to > shown ? await findLinks(passage.runId, text, shown, to) : [];
+      const start = proseLines.findLast((at) => at <= shown - CHARS_BEFORE) ?? 0;
+      const links = to > shown ? await findLinks(passage.runId, text, start, shown, to) : [];
       const unsettled = links.find(({ line, end }) => line !== undefined && shown + end + CHARS_AFTER > text.length);
       if (unsettled && !whole && !stalled) to = Math.max(shown, text.lastIndexOf("\n", shown + unsettled.start) + 1);
       write(markdown, text.slice(shown, to), links);
+      if (to > shown && !markdown.inFence) proseLines.push(text.lastIndexOf("\n", to - 1) + 1);
       shown = to;
       if (whole) break;
       if (!passage.whole) await pause();

@@ -3,7 +3,7 @@ import { nearest } from "../../agents/lookup.ts";
 import { winners } from "../../dispatch/lookup.ts";
 import { describeAbilities, describeTools } from "../../policy/abilities.ts";
 import type { AgentStats, Source } from "../../protocol/api.ts";
-import { formatDollars, formatDuration, formatTokens, headline } from "../../run/format.ts";
+import { formatDollars, formatDuration, formatTokens, headline, plural } from "../../run/format.ts";
 import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
 import { literal } from "./markdown.ts";
@@ -67,16 +67,22 @@ function obstacle({ runnable, problems }: Definition): string | undefined {
   return runnable ? undefined : (problems.find(({ severity }) => severity === "error") ?? problems[0])?.message;
 }
 
-export function statsTable(agents: readonly AgentStats[]): string {
+/** A list, since a table does not fit the width of the Chat view. */
+export function describeStats(agents: readonly AgentStats[]): string {
   if (agents.length === 0) return "No agent has run in this workspace since the last reset.";
-  const rows = agents.map(({ agent, runs, ok, failed, budgetStops, usage, averageMs }) => [
-    agent,
-    ...[runs, ok, failed, budgetStops].map(String),
-    formatTokens(usage.input + usage.output + usage.cacheRead + usage.cacheWrite),
-    usage.cost === null ? "unknown" : formatDollars(usage.cost),
-    formatDuration(averageMs),
-  ]);
-  const heading = ["Agent", "Runs", "Done", "Failed", "Budget stops", "Tokens", "Cost", "Average"];
-  const rule = heading.map((_name, index) => (index === 0 ? "---" : "---:"));
-  return [heading, rule, ...rows.map((row) => row.map(literal))].map((row) => `| ${row.join(" | ")} |`).join("\n");
+  const lines = agents.map(({ agent, runs, ok, failed, budgetStops, usage, averageMs }) => {
+    const endings = [
+      `${ok} done`,
+      failed > 0 && `${failed} failed`,
+      budgetStops > 0 && plural(budgetStops, "budget stop"),
+    ];
+    const facts = [
+      usage.cost === null ? "cost unknown" : formatDollars(usage.cost),
+      `${formatTokens(usage.input + usage.output + usage.cacheRead + usage.cacheWrite)} tokens`,
+      runs > 0 && `${plural(runs, "run")} (${endings.filter(Boolean).join(", ")})`,
+      runs > 0 && `${formatDuration(averageMs)} on average`,
+    ];
+    return `- **${literal(agent)}**: ${literal(facts.filter(Boolean).join(" · "))}`;
+  });
+  return lines.join("\n");
 }

@@ -7,7 +7,7 @@ import type { Services } from "../services.ts";
 import { literal } from "./markdown.ts";
 
 /** Runs the function that a button carries. The editor keeps a button's arguments in this process. */
-export const PRESS_COMMAND = "subagent.pressChatButton";
+const PRESS_COMMAND = "subagent.pressChatButton";
 
 /** What a chat request is answered through. Nothing that is written here is trusted Markdown. */
 export class Reply {
@@ -25,6 +25,10 @@ export class Reply {
 
   paragraph(markdown: string): void {
     this.write(`${markdown}\n\n`);
+  }
+
+  heading(text: string): void {
+    this.paragraph(`### ${literal(text)}`);
   }
 
   /** It splits the Markdown around it, so it belongs between paragraphs. */
