@@ -108,12 +108,13 @@ export class Changes {
     return outcome;
   }
 
-  /** The checkout is removed once all of its work is in the workspace. `prepare` is told which files will be written. */
+  /** The checkout is removed once all of its work is in the workspace. `prepare` is told what will be read. */
   apply(
     id: string,
     { overwrite = [], prepare }: { overwrite?: string[]; prepare?: (files: string[]) => Promise<void> } = {},
   ): Promise<Applied> {
     return this.#withCheckout(id, async (checkout, journal) => {
+      await prepare?.([checkout.root]);
       const work = await workIn(checkout, journal.blobs);
       const files = work.map(({ file }) => file);
       await prepare?.(files);

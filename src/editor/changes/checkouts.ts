@@ -1,13 +1,15 @@
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { type Checkout, listCheckouts, workIn } from "../../changes/checkout.ts";
+import { contains } from "../../changes/paths.ts";
 import { inert } from "../inert.ts";
 import { openAtLine } from "../workspace.ts";
-import { openChanges, openConflict, workspaceSpelling } from "./diffs.ts";
+import { leavePanelInSight, openChanges, openConflict, workspaceSpelling } from "./diffs.ts";
 import { listed, troubleOf } from "./outcomes.ts";
 import { saveFiles } from "./saving.ts";
 import type { Parts } from "./undoing.ts";
 
-type Named = Pick<Checkout, "id" | "dispatchId">;
+type Named = Pick<Checkout, "id" | "dispatchId" | "root">;
 
 export async function applyCheckout(parts: Parts, checkout: Named, overwrite?: string[]): Promise<void> {
   const { changes, buffers } = parts;
@@ -15,7 +17,7 @@ export async function applyCheckout(parts: Parts, checkout: Named, overwrite?: s
     { location: vscode.ProgressLocation.Window, title: "Applying the agent's work" },
     () => changes.apply(checkout.id, { overwrite, prepare: saveFiles }),
   );
-  await buffers.catchUp();
+  await Promise.all([buffers.catchUp(), closeTabsIfGone(checkout.root)]);
   const name = await changes.naming();
   const { written, marked, conflicts } = outcome;
   const trouble = troubleOf(outcome, name);
@@ -37,10 +39,11 @@ export async function applyCheckout(parts: Parts, checkout: Named, overwrite?: s
   });
 }
 
-export async function discardCheckout({ changes }: Parts, { id }: Named): Promise<void> {
+export async function discardCheckout({ changes }: Parts, { id, root }: Named): Promise<void> {
   const detail = "Its checkout is deleted, with all that was not applied. This cannot be undone.";
   if (await vscode.window.showWarningMessage("Discard the agent's work?", { modal: true, detail }, "Discard")) {
     await changes.discard(id);
+    await closeTabsIfGone(root);
   }
 }
 
@@ -65,7 +68,7 @@ export async function showUnapplied(parts: Parts, storage: string): Promise<void
         vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(checkout.root), { forceNewWindow: true }),
     },
   ];
-  await (await vscode.window.showQuickPick(actions, { title: inert(checkout.title) }))?.run();
+  await (await vscode.window.showQuickPick(actions, { title: inert(checkout.title), ignoreFocusOut: true }))?.run();
 }
 
 async function openWork({ changes }: Parts, checkout: Checkout): Promise<void> {
@@ -77,8 +80,18 @@ async function openWork({ changes }: Parts, checkout: Checkout): Promise<void> {
   );
 }
 
+/** Links in a report open the checkout's files, which would otherwise linger as deleted. */
+async function closeTabsIfGone(root: string): Promise<void> {
+  if (existsSync(root)) return;
+  const { tabGroups } = vscode.window;
+  const stale = ({ input, isDirty }: vscode.Tab): boolean =>
+    !isDirty && input instanceof vscode.TabInputText && contains(root, input.uri.fsPath);
+  await tabGroups.close(tabGroups.all.flatMap(({ tabs }) => tabs.filter(stale)));
+}
+
 async function openAtMarker(file: string): Promise<void> {
   const lines = new TextDecoder().decode(await vscode.workspace.fs.readFile(vscode.Uri.file(file))).split("\n");
+  await leavePanelInSight();
   await openAtLine(
     file,
     Math.max(

@@ -7,6 +7,8 @@ import type { Conflict } from "../../changes/undo.ts";
 import { workspaceFolders } from "../workspace.ts";
 import { versionUri } from "./versions.ts";
 
+const ORDINALS = ["First", "Second", "Third", "Fourth", "Fifth", "Sixth", "Seventh", "Eighth"];
+
 type Shown = Pick<FileChange, "home" | "before" | "after">;
 
 /** One file opens in the diff editor, and several in the multi-diff editor. */
@@ -25,7 +27,7 @@ export async function openChanges(dispatchId: string, changes: readonly Shown[],
     change.before ? side(change, "before") : undefined,
     change.after ? side(change, "after") : undefined,
   ]);
-  await vscode.commands.executeCommand("vscode.changes", `Changes (${title})`, entries);
+  await vscode.commands.executeCommand("vscode.changes", `Changes: ${title}`, entries);
 }
 
 /** The real file is on the right, where the user can take what they want from the left. */
@@ -49,9 +51,9 @@ async function openDiff(left: vscode.Uri, right: vscode.Uri, title: string): Pro
 }
 
 /** The multi-diff editor can only open in the active group, which after a click on a card is the panel's own. */
-async function leavePanelInSight(): Promise<void> {
+export async function leavePanelInSight(): Promise<void> {
   const { all, activeTabGroup } = vscode.window.tabGroups;
-  if (!(activeTabGroup.activeTab?.input instanceof vscode.TabInputWebview)) return;
-  const group = all.length === 1 || activeTabGroup.viewColumn === vscode.ViewColumn.One ? "Second" : "First";
-  await vscode.commands.executeCommand(`workbench.action.focus${group}EditorGroup`);
+  const free = [activeTabGroup, ...all].find(({ activeTab }) => !(activeTab?.input instanceof vscode.TabInputWebview));
+  const ordinal = free && ORDINALS[free.viewColumn - 1];
+  await vscode.commands.executeCommand(`workbench.action.${ordinal ? `focus${ordinal}EditorGroup` : "newGroupRight"}`);
 }

@@ -75,8 +75,8 @@ async function act(parts: Parts, { action, runId, file }: ChangesAction, dispatc
       return showConflict(parts, dispatchId, scope);
     case "apply":
     case "discard": {
-      const id = run && journal.checkoutAt(run.cwd)?.id;
-      if (id !== undefined) await (action === "apply" ? applyCheckout : discardCheckout)(parts, { id, dispatchId });
+      const entry = run && journal.checkoutAt(run.cwd);
+      if (entry) await (action === "apply" ? applyCheckout : discardCheckout)(parts, { ...entry, dispatchId });
     }
   }
 }

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { realTarget } from "../../changes/paths.ts";
+import { contains, realTarget } from "../../changes/paths.ts";
 import type { Recording } from "../../changes/recording.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { inert } from "../inert.ts";
@@ -36,13 +36,11 @@ export function saveBeforeRun({ settings }: Pick<Services, "settings">): Promise
   });
 }
 
-/** Unsaved text must take part in an undo or an Apply like any other edit. `files` are real paths. */
+/** Unsaved text must take part in an undo or an Apply like any other edit. Takes real paths of files or folders. */
 export async function saveFiles(files: readonly string[]): Promise<void> {
   const documents = modified();
   const real = await Promise.all(documents.map(({ uri }) => realTarget(uri.fsPath)));
-  const unsaved = await save(
-    documents.filter((_, at) => files.some((file) => path.relative(file, real[at] ?? "") === "")),
-  );
+  const unsaved = await save(documents.filter((_, at) => files.some((file) => contains(file, real[at] ?? ""))));
   if (unsaved) throw new SubagentError("refused", `Nothing was changed: ${unsaved} has text that could not be saved.`);
 }
 

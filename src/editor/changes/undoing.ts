@@ -109,6 +109,7 @@ async function confirm(journal: Journal, steps: Step[], name: (file: string) => 
   const chosen = await vscode.window.showQuickPick(items, {
     title: "Files to Undo",
     canPickMany: true,
+    ignoreFocusOut: true,
     matchOnDescription: true,
   });
   return chosen?.flatMap(({ change }) => change.steps) ?? [];
