@@ -7,7 +7,7 @@ import { JOURNAL_SUFFIX, journalFile, journalsFolder } from "./layout.ts";
 import { hasExited, hasFallenSilent } from "./windows.ts";
 
 /** The digest is saved again once this much of the journals is not in it. */
-const DIGEST_LAG_BYTES = 1024 * 1024;
+const DIGEST_LAG_BYTES = 256 * 1024;
 const STATS_AT_ONCE = 64;
 
 /** What one window counted. */

@@ -18,7 +18,7 @@ import { thisWindow } from "./windows.ts";
 /** This long after the figures were last asked for, the digest is brought up to date and their memory is freed. */
 const IDLE_MS = 30_000;
 /** A window that is never asked does the same after its first record, and then after every so many. */
-const RECORDS_BETWEEN_DIGESTS = 3000;
+const RECORDS_BETWEEN_DIGESTS = 1000;
 
 export interface LedgerOptions {
   /** This workspace's folder. Those of other workspaces are beside it. */

@@ -44,12 +44,12 @@ test("the ledger page on 50,000 runs", async () => {
   record("ledger page ready, no runs", empty);
 
   const storage = join(editor.storage, "workspaces", hash("sha256", folder).slice(0, 16));
-  writeHistory(storage, { runs: RUNS - 400, windows: 500, days: 1000 });
+  writeHistory(storage, { runs: RUNS - 200, windows: 500, days: 1000 });
   const { ledger } = openWindow(storage);
   await ledger.stats();
   await ledger.close();
-  // As much as the digest is ever allowed to lag behind.
-  writeHistory(storage, { runs: 400, windows: 4, days: 8, prefix: "new" });
+  // About the most that the digest lags behind in use.
+  writeHistory(storage, { runs: 200, windows: 2, days: 4, prefix: "new" });
 
   const openings = [];
   for (let count = 0; count < OPENINGS; count++) openings.push(await openCold(editor, RUNS));
