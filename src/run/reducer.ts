@@ -1,6 +1,10 @@
 import type { Block, RunEvent, RunPlan } from "../protocol/run-events.ts";
+import { clip, KEPT_CHARS } from "./clip.ts";
 import type { DispatchState, Item, RunState } from "./state.ts";
 import { addTallies, NO_SPEND } from "./tally.ts";
+
+/** More than a model can write in one reply. */
+const HUGE_CHARS = 8 * KEPT_CHARS;
 
 /** The one fold behind live view, replay and results. Whatever an event leaves alone keeps its identity. */
 export function reduce(state: DispatchState | undefined, event: RunEvent): DispatchState | undefined {
@@ -94,8 +98,15 @@ function append(run: RunState, item: Item): RunState {
 function withBlocks(run: RunState, blocks: readonly Block[]): RunState {
   const finished = blocks.filter(({ text }) => text !== "").map(({ kind, text }) => ({ kind, text }));
   const reply = finished.flatMap(({ kind, text }) => (kind === "text" ? [text] : [])).join("\n\n");
-  const items = [...run.items.filter((item) => !isDraft(item)), ...finished];
+  const earlier = run.items.filter((item) => !isDraft(item));
+  const items = finished.length > 0 ? [...earlier.map(clipHuge), ...finished] : earlier;
   return { ...run, items, output: reply.trim() === "" ? run.output : reply };
+}
+
+/** Only the latest reply is kept whole at any size, so that memory does not grow with all that a run has said. */
+function clipHuge(item: Item): Item {
+  const isBlock = item.kind === "text" || item.kind === "thinking";
+  return isBlock && item.text.length > HUGE_CHARS ? { kind: item.kind, text: clip(item.text) } : item;
 }
 
 function stopClock(run: RunState, at: number): RunState {

@@ -5,6 +5,7 @@ import type { DispatchState } from "./state.ts";
 
 /** Older finished dispatches are dropped from memory, and come back from disk when asked for. */
 const FINISHED_KEPT = 8;
+const FINISHED_CHARS = 16 * 1024 * 1024;
 
 export type RunListener = (event: RunEvent, dispatch: DispatchState) => void;
 
@@ -69,6 +70,15 @@ export class RunStore {
   #evict(): void {
     const held = new Set([...this.#holds].map(({ id }) => id));
     const finished = [...this.#dispatches.values()].filter((state) => !held.has(state.id) && !isLive(state));
-    for (const { id } of finished.slice(0, -FINISHED_KEPT)) this.#dispatches.delete(id);
+    let chars = 0;
+    for (const [newer, state] of finished.toReversed().entries()) {
+      chars += charsOf(state);
+      if (newer >= FINISHED_KEPT || (newer > 0 && chars > FINISHED_CHARS)) this.#dispatches.delete(state.id);
+    }
   }
+}
+
+function charsOf({ runs }: DispatchState): number {
+  const items = runs.flatMap((run) => run.items);
+  return items.reduce((sum, item) => sum + (item.kind === "tool" ? item.output : item.text).length, 0);
 }

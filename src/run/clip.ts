@@ -1,0 +1,8 @@
+/** Of a tool's output, one of its arguments or an earlier reply, as kept in memory. The session file has all of it. */
+export const KEPT_CHARS = 64 * 1024;
+
+export function clip(text: string): string {
+  if (text.length <= KEPT_CHARS) return text;
+  // A slice would keep the whole string alive; a clone does not.
+  return `${structuredClone(text.slice(0, KEPT_CHARS)).toWellFormed()}\n[${text.length - KEPT_CHARS} more characters]`;
+}
