@@ -35,8 +35,8 @@ export function summaryOf(dispatch: DispatchState, elsewhere: boolean): Dispatch
     id,
     parentId: parent?.runId,
     agent,
-    // A slice would keep the whole task alive; a clone does not.
-    task: structuredClone(headline(step.request ?? step.task)),
+    // A slice would keep the whole task alive; a copy does not.
+    task: Buffer.from(headline(step.request ?? step.task)).toString(),
     status: outcome?.status ?? (phase === "queued" ? ("queued" as const) : ("running" as const)),
     tally,
     started: session !== undefined,
