@@ -34,7 +34,7 @@ const SPELLINGS = {
   skills: "skill",
   isolation: "",
   worktree: "",
-  enabled: "",
+  enabled: "enable",
   disabled: "disable",
 };
 export type Key = keyof typeof SPELLINGS;
@@ -48,7 +48,7 @@ const FOREIGN = `color colour icon emoji displayName title label version author 
   mcpServers initialPrompt argumentHint handoffs target userInvocable userInvokable package advertise aliases output
   outputMode outputSchema defaultReads defaultProgress defaultContext interactive inheritSkills inheritContext skillPath
   fallbackModels maxRetries acceptance acceptanceRole completionGuard mutationTools subagentOnlyExtensions persistSession
-  outputTranscript sessionDir sessionMode autoExit prompt cwd agent models enable reads progress phase as`;
+  outputTranscript sessionDir sessionMode autoExit prompt cwd agent models subagent reads progress phase as`;
 
 /** Other tools' keys that confine an agent in ways that pi cannot. */
 const CONFINING = "launcher machine runner hooks cli container network fileRegex toolBudget toolTimeoutMs guardrails";

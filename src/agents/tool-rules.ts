@@ -46,7 +46,15 @@ export const TOOL_READERS: Readers<ToolRules> = {
     if (flag(value)) rules.readOnly = true;
   },
   permissionMode(field, rules) {
-    const open = ["default", "acceptEdits", "auto", "dontAsk", "bypassPermissions", "danger-full-access"];
+    const open = [
+      "default",
+      "acceptEdits",
+      "auto",
+      "dontAsk",
+      "bypassPermissions",
+      "never_confirm",
+      "danger-full-access",
+    ];
     if (!open.includes(choice(field.value, ["plan", "read-only", ...open]))) rules.readOnly = true;
     else rules.problems.push(problemAt(field, "hint", "pi does not ask before it uses a tool."));
   },

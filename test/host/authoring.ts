@@ -157,6 +157,15 @@ test("create_subagent checks tools and model against real pi, and its agent stil
   assert.equal(model.requests.length, 0);
 });
 
+test("isolation in an agent's file keeps its edits out of the workspace", async () => {
+  repo.commit("Start", { "a.txt": "old\n" });
+  home.write({ "agents/apart.md": agent("tools: write\nisolation: worktree") });
+  model.script = inTurns(callTool("write", { path: "b.txt", content: "new\n" }), "Done.");
+  const { results } = await api.run({ agent: "apart", task: "Go" });
+  assert.deepEqual([results[0].status, results[0].changes], ["ok", ["b.txt"]]);
+  assert.ok(!existsSync(repo.path("b.txt")));
+});
+
 test("pi's settings apply at once, the editor's beat them, and the repository's only tighten", async () => {
   const configuration = vscode.workspace.getConfiguration("subagent");
   const turns = async () => (await api.run({ agent: "mine", task: "Go" })).results[0].budget?.limit;
