@@ -49,10 +49,10 @@ export function createCatalog(places: { builtinDir: string; home: string; agentD
       const listing: Listing = { agents: [], workflows: [] };
       for (const root of rootsOf(folder)) {
         if (!isFolder(root.path)) continue;
-        const { found, memory } = await scan(root, memories.get(root.path));
+        const memory: Memory = memories.get(root.path) ?? new Map();
         memories.delete(root.path);
         memories.set(root.path, memory);
-        for (const definition of found) {
+        for (const definition of await scan(root, memory)) {
           if (definition.kind === "agent") listing.agents.push(definition);
           else listing.workflows.push(definition);
         }

@@ -21,7 +21,7 @@ interface Entry {
   definition: Definition | undefined;
 }
 
-/** What the last scan of a root read, by file. */
+/** What has been read under a root, by file. Scans that overlap share it, and so share their work. */
 export type Memory = Map<string, Entry>;
 
 /** A link to some large tree must not hold up every dispatch. */
@@ -29,15 +29,16 @@ const MAX_FOLDERS = 1000;
 const SLICE_MS = 8;
 
 /** Synchronous calls in short slices: a round trip through the thread pool costs far more than a `stat`. */
-export async function scan(root: Root, earlier: Memory | undefined): Promise<{ found: Definition[]; memory: Memory }> {
-  const memory: Memory = new Map();
+export async function scan(root: Root, memory: Memory): Promise<Definition[]> {
+  const gone = new Set(memory.keys());
   const found: Definition[] = [];
   const firsts = { agent: new Map<string, string>(), workflow: new Map<string, string>() };
   let sliceEnd = performance.now() + SLICE_MS;
   for (const { file, failure } of walk(root)) {
     const origin = { source: root.source, claude: root.claude, file };
-    const entry = failure ? { definition: brokenDefinition(failure, origin) } : read(origin, earlier?.get(file));
+    const entry = failure ? { definition: brokenDefinition(failure, origin) } : read(origin, memory.get(file));
     memory.set(file, entry);
+    gone.delete(file);
     const { definition } = entry;
     if (definition) {
       const first = firsts[definition.kind].get(definition.name);
@@ -49,7 +50,8 @@ export async function scan(root: Root, earlier: Memory | undefined): Promise<{ f
       sliceEnd = performance.now() + SLICE_MS;
     }
   }
-  return { found, memory };
+  for (const file of gone) memory.delete(file);
+  return found;
 }
 
 function asDuplicate(definition: Definition, first: string, root: Root): Definition {
