@@ -15,9 +15,9 @@ async function timeFirstRequest({ model, script }: Bench, contender: Contender |
 const handed = (samples: { handed: number }[]) => samples.map((sample) => sample.handed);
 
 describe.each([
-  { label: "", installed: [] },
-  { label: ", with pi packages", installed: PACKAGES },
-])("first request$label", ({ label, installed }) => {
+  { kind: "plain", label: "", installed: [] },
+  { kind: "packages", label: ", with pi packages", installed: PACKAGES },
+])("first request, $kind", ({ label, installed }) => {
   const open = async () => openBench({ packages: await Promise.all(installed.map((peer) => peer.install())) });
 
   test("spare ready", async () => {
