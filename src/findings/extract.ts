@@ -17,26 +17,33 @@ export interface Claim {
   repeats?: string;
 }
 
+/** A `guide`, such as a scout, points at code with words that would mark a fault in a review. */
+export type Role = "reviewer" | "guide" | "other";
+
 interface Reading {
   mentions: Map<Block, Mention[]>;
   /** Blocks that name code, themselves or below. */
   located: Set<Block>;
-  isReview: boolean;
+  role: Role;
   claims: Claim[];
 }
 
 export const FINDING_ID = /\bF-[a-z0-9]{4}\b/;
+const STRUCK = /^[*_]{0,2}(?:\[[^\]]{1,12}\] |`[^`]{1,200}` [-–—] )?(?:~~|<(?:del|s)>)/;
+const TAKEN_BACK =
+  /[(.,;—–-] ?(?:withdrawn|retracted|false positive|(?:so |this is )?not an? (?:issue|bug|problem))[.)*_]{0,3}$/i;
+const ADVICE = /^(?:important|optional|required|info|hints?|consider|caution|improvements?|risks)\b/i;
 const MAX_BLOCKS = 200;
 
 /** The findings of a report, in order. A reference is one only under a severity, or a word for a fault. */
-export function* extractClaims(root: Block, all: readonly Mention[], isReview: boolean): Work<Claim[]> {
+export function* extractClaims(root: Block, all: readonly Mention[], role: Role): Work<Claim[]> {
   const located = new Set<Block>();
   for (const mention of all) {
     for (let block: Block | undefined = mention.block; block && !located.has(block); block = block.parent)
       located.add(block);
   }
   yield;
-  const reading = { mentions: Map.groupBy(all, ({ block }) => block), located, isReview, claims: [] };
+  const reading = { mentions: Map.groupBy(all, ({ block }) => block), located, role, claims: [] };
   yield* readSection(root.children, undefined, reading);
   return reading.claims;
 }
@@ -48,7 +55,8 @@ function* readSection(blocks: readonly Block[], inherited: Verdict | undefined, 
     const [first] = entry;
     if (!first || !entry.some((block) => reading.located.has(block)) || isWithdrawn(first)) continue;
     const own = verdictOf(entry, reading);
-    const verdict = combine(inherited, own, reading.isReview);
+    if (reading.role === "guide" && ADVICE.test(bare(first.text.slice(0, 40)))) continue;
+    const verdict = combine(inherited, own, reading.role);
     if (entry.length === 1 && isGroup(first, verdict, reading)) {
       yield* readSection(first.children, verdict, reading);
     } else if (verdict !== undefined && verdict !== "harmless") {
@@ -91,13 +99,15 @@ function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block
 }
 
 function isWithdrawn({ text, kind }: Block): boolean {
-  return (kind === "row" ? /\|\s*~~/ : /^[*_]{0,2}(?:\[[^\]]{1,12}\] )?(?:~~|<(?:del|s)>)/).test(text.slice(0, HEAD));
+  const isStruck = text.includes("~~") || text.includes("<");
+  if (isStruck && (kind === "row" ? /\|\s?~~/ : STRUCK).test(text.slice(0, HEAD))) return true;
+  return TAKEN_BACK.test(text.slice(-40));
 }
 
 function verdictOf(entry: readonly Block[], reading: Reading): Verdict | undefined {
   const [first] = entry;
   if (!first) return undefined;
-  if (first.columns) return rowVerdict(first);
+  if (first.columns && !first.field) return rowVerdict(first);
   const parts = entry.concat(first.children.slice(0, MAX_BLOCKS));
   const stated = (name: string): Block[] => parts.filter(({ field }) => field?.field === name);
   const [severity, another] = stated("severity");
@@ -106,11 +116,13 @@ function verdictOf(entry: readonly Block[], reading: Reading): Verdict | undefin
   const inJson = /"(?:severity|priority)": ?"([^"]{1,20})"/.exec(first.text.slice(0, 2000))?.[1];
   const value = inJson ?? (another ? undefined : severity?.field?.value);
   const fromField = value === undefined ? undefined : severityValue(value);
-  // A label may also follow the place, as in `a.ts:4 - Critical: ...`.
-  const afterPlace = leadsWithPlace(first, reading)
-    ? labelOf(wordsAround(first, reading.mentions.get(first)))
-    : undefined;
-  return fromField ?? first.label?.verdict ?? afterPlace?.verdict;
+  return fromField ?? first.label?.verdict ?? labelAfterPlace(first, reading);
+}
+
+/** As in `a.ts:4 - Critical: ...`. Code that is named like a severity is none. */
+function labelAfterPlace(block: Block, reading: Reading): Verdict | undefined {
+  const words = leadsWithPlace(block, reading) ? wordsAround(block, reading.mentions.get(block)).slice(0, HEAD) : "";
+  return words === "" || /^(?:`[a-z]|errors)/.test(words) ? undefined : labelOf(words)?.verdict;
 }
 
 function rowVerdict({ text, columns = [] }: Block): Verdict | undefined {
@@ -123,9 +135,9 @@ function rowVerdict({ text, columns = [] }: Block): Verdict | undefined {
     .find((label) => label && (label.rest === "" || label.verdict === "harmless"))?.verdict;
 }
 
-function combine(inherited: Verdict | undefined, own: Verdict | undefined, isReview: boolean): Verdict | undefined {
-  if (own === "listing") return inherited ?? (isReview ? own : undefined);
-  if (own === "fault") return inherited ?? own;
+function combine(inherited: Verdict | undefined, own: Verdict | undefined, role: Role): Verdict | undefined {
+  if (own === "listing") return inherited ?? (role === "reviewer" ? own : undefined);
+  if (own === "fault") return inherited ?? (role === "guide" ? undefined : own);
   return own ?? inherited;
 }
 
@@ -156,7 +168,7 @@ function isGroup(block: Block, verdict: Verdict | undefined, reading: Reading): 
   )
     return true;
   const count = (name: string): number => block.children.filter(({ field }) => field?.field === name).length;
-  if (count("severity") > 1 || count("place") > 1 || first.kind === "heading" || first.kind === "row")
+  if (count("severity") > 1 || count("place") > 1 || first.kind === "heading" || (first.kind === "row" && !first.field))
     return !isOnlyPlace(first, reading);
   if (first.field || first.kind === "text" || first.kind === "code" || isOnlyPlace(first, reading)) return false;
   const isTitle =

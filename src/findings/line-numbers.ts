@@ -14,7 +14,7 @@ export const LINE_WORD = String.raw`${WORD}[*_"]{0,2} ?[:：=#]?[*_]{0,2} ?[\x60
 
 const RANGE = new RegExp(
   String.raw`${ABOUT}L?(?<line>\d{1,7})(?:(?::|C|,? col(?:umn)?\.? )\d{1,4}(?:-\d{1,4}(?![\d:]))?)?` +
-    String.raw`(?:(?<dash>[-‐‑–—−~～]|\.\.[.=]?|--| [-–—~] | (?:to|through|thru) | ?行? ?[至到] ?第? ?)~?L?(?<endLine>\d{1,7})(?:[:C]\d{1,4})?)?` +
+    String.raw`(?:(?<dash>\x60?[-‐–—−~～…]\x60?|\.\.[.=]?|-[->]| [-–—~] | (?:to|through|thru) (?:line )?|,\s?"?end_?line"?: ?|(?<=between lines \d{1,7}) and | ?行? ?[至到] ?第? ?)~?L?(?<endLine>\d{1,7})(?:[:C]\d{1,4})?)?` +
     String.raw`(?!\d|\.\d|%|[a-eg-z]|f(?!f\b))`,
   "iy",
 );
@@ -25,7 +25,7 @@ const UNIT_FOLLOWS = /\+? (?:lines?|loc|bytes|[km]b|ms|times|files?|tests?|calle
 
 /** How numbers are tied to the name before them. `after` must follow the numbers. */
 const FORMS: { before: RegExp; after?: RegExp; worded?: boolean }[] = [
-  { before: new RegExp(String.raw`${CLOSE}(?:[:：]|#(?:lines?-?)?|@)(?=[~L]?\d)`, "iy") },
+  { before: new RegExp(String.raw`${CLOSE}(?:[:：]\[?|#(?:lines?-?)?|@)(?=[~L]?\d)`, "iy") },
   { before: /:[a-z_$][\w$.]{0,60}(?:\(\))?:(?=\d)/iy },
   {
     before: new RegExp(

@@ -1,11 +1,14 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { gitFields } from "../git/git.ts";
 import { FileIndex } from "./file-index.ts";
 
 /** Below this many files, listing again is quick, and surer than a watcher. */
 const SMALL = 2000;
 const IGNORES_TRUSTED_MS = 60_000;
+/** After this long on a vast or slow folder, names are resolved among the files seen so far. */
+const PATIENCE_MS = 10_000;
 const ROOTS_KEPT = 16;
 
 interface Listing {
@@ -24,9 +27,9 @@ export class Listings {
     this.#mayRunGit = mayRunGit;
   }
 
-  /** Starts on a folder that has never been listed. */
+  /** Does ahead of need what `indexOf` would otherwise ask git for. */
   prepare(root: string): void {
-    if (!this.#listings.has(root)) void this.indexOf(root);
+    if (Date.now() - (this.#listings.get(root)?.ignoredAt ?? 0) >= IGNORES_TRUSTED_MS) void this.indexOf(root);
   }
 
   indexOf(root: string): Promise<FileIndex> {
@@ -40,8 +43,11 @@ export class Listings {
       ignored,
       ignoredAt,
       index: ignored.then(async (folders) => {
-        const index = await new FileIndex(root, folders).walk();
-        listing.isSmall = index.size < SMALL;
+        const index = new FileIndex(root, folders);
+        const walked = index.walk().then(() => (listing.isSmall = index.size < SMALL));
+        const patience = new AbortController();
+        await Promise.race([walked, setTimeout(PATIENCE_MS, undefined, { signal: patience.signal })]);
+        patience.abort();
         return index;
       }),
     };

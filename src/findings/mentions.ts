@@ -22,6 +22,8 @@ export function* findMentions(blocks: readonly Block[], resolver: Resolver): Wor
   /** The file that a block, and what belongs to it, is about. */
   const subjects = new Map<Block | undefined, Mention>();
   let previous: Mention | undefined;
+  /** Lines whose file is still to be named: further on in their block, or in a `File:` field that comes next. */
+  let waiting: Mention[] = [];
 
   for (const block of blocks) {
     yield;
@@ -29,7 +31,12 @@ export function* findMentions(blocks: readonly Block[], resolver: Resolver): Wor
     const { parent } = block;
     // `Lines:` may follow `File:` as its sibling, and a paragraph goes on about the file of the one before.
     const goesOn =
-      (block.field && block.field.field !== "place") || block.kind === "text" || block.kind === "paragraph";
+      (block.field && block.field.field !== "place") ||
+      block.kind === "text" ||
+      block.kind === "paragraph" ||
+      (block.kind === "row" &&
+        previous?.block.columns === block.columns &&
+        !sightings.some(({ kind }) => kind === "name"));
     const sibling =
       goesOn && previous && previous.block.parent === parent && (block.field || previous.block.kind !== "item");
     let subject = (sibling ? previous : undefined) ?? subjects.get(parent);
@@ -51,7 +58,7 @@ export function* findMentions(blocks: readonly Block[], resolver: Resolver): Wor
       return mention;
     };
 
-    let waiting: Mention[] = [];
+    if (block.field?.field !== "place") waiting = [];
     for (const [index, sighting] of sightings.entries()) {
       if (index % 256 === 255) yield;
       if (sighting.kind === "name") {
@@ -71,8 +78,7 @@ export function* findMentions(blocks: readonly Block[], resolver: Resolver): Wor
       const next = sightings[index + 1];
       const gap =
         next?.kind === "name" && next.start - sighting.end < 24 ? block.text.slice(sighting.end, next.start) : "";
-      const ahead =
-        OF_THE_FILE.test(gap) || (next && block.kind === "row" && subject?.block !== block) || (next && !subject);
+      const ahead = OF_THE_FILE.test(gap) || (next && block.kind === "row" && subject?.block !== block) || !subject;
       const own = sighting.lines.map((span) => add(ahead ? [] : (subject?.files ?? []), span));
       if (ahead) waiting.push(...own);
       else if (subject) lend(subject, own[0]);

@@ -33,7 +33,9 @@ const BOLD_LINE = /^(?:\S{1,4} )?(?:\*\*|__)[^*]{1,200}(?:\*\*|__):?$|^<summary>
 const LEADS_WITH_PLACE = /^(?:\*\*|\[|[`_]{0,2}[^\s:]{1,200}(?::|#L|\()\d)/;
 
 /** The structure of a report: its blocks in text order, of which the first stands for the whole. */
-export function* outline(report: string): Work<Block[]> {
+export function* outline(written: string): Work<Block[]> {
+  // Some models type spaces and hyphens that do not break. Offsets stay as they are.
+  const report = written.replace(/[\u00a0\u202f]/g, " ").replaceAll("\u2011", "-");
   const root: Block = { kind: "heading", text: "", start: 0, level: 0, children: [] };
   const blocks = [root];
   const open = [root];
@@ -97,11 +99,14 @@ export function* outline(report: string): Work<Block[]> {
       continue;
     }
     if (columns) {
-      if (!TABLE_RULE.test(line)) add("row", line, start, LEVELS.item, { columns });
+      if (!TABLE_RULE.test(line)) add("row", line, start, LEVELS.item, fieldRow(line) ?? { columns });
       continue;
     }
     if (line.includes("|") && TABLE_RULE.test(lineAt(next).trimEnd())) {
       columns = cellsOf(line).map(({ text }) => fieldOf(text.trim().slice(0, HEAD))?.field);
+      const asField = columns[1] === undefined && fieldRow(line);
+      if (asField && /[\d.]|^(?:high|medium|low|critical)/i.test(asField.field.value))
+        add("row", line, start, LEVELS.item, asField);
       continue;
     }
 
@@ -109,7 +114,7 @@ export function* outline(report: string): Work<Block[]> {
     const [, indent = "", hashes, bullet, quote] = marker ?? [];
     const text = line.slice(marker?.[0].length);
     const at = start + line.length - text.length;
-    const head = text.slice(0, HEAD);
+    const head = hashes ? text.slice(0, HEAD).replace(/ #{1,6}$/, "") : text.slice(0, HEAD);
     const depth = indent === "" ? 0 : Math.min(MAX_INDENT, indent.slice(0, MAX_INDENT).replaceAll("\t", "    ").length);
     const field = fieldOf(head);
     const inside = open.at(-1)?.kind !== "heading";
@@ -137,6 +142,15 @@ export function* outline(report: string): Work<Block[]> {
     else add("paragraph", text, at, LEVELS.paragraph, { label });
   }
   return blocks;
+}
+
+/** A row such as `| Line | 42 |`, of a table that describes one finding. */
+function fieldRow(row: string): Required<Pick<Block, "field" | "columns">> | undefined {
+  const [name, value, third] = cellsOf(row).map(({ text }) => text.trim());
+  const named = value && !third ? fieldOf(name?.slice(0, HEAD) ?? "") : undefined;
+  return named?.value === ""
+    ? { field: { field: named.field, value: value ?? "" }, columns: ["status", named.field] }
+    : undefined;
 }
 
 function wrapsReport(info: string, inside: string, blocksBefore: number): boolean {

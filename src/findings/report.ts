@@ -1,6 +1,6 @@
 import type { Severity } from "../protocol/api.ts";
 import type { Link, Target } from "../protocol/links.ts";
-import { type Claim, extractClaims } from "./extract.ts";
+import { type Claim, extractClaims, type Role } from "./extract.ts";
 import type { FileIndex } from "./file-index.ts";
 import { findMentions, type Mention } from "./mentions.ts";
 import { outline } from "./outline.ts";
@@ -33,21 +33,16 @@ export interface Reading {
 const MAX_FILES_CHECKED = 500;
 
 /** Finds a report's links and findings, and checks them against the code. */
-export function readReport(
-  text: string,
-  places: Places,
-  indexes: readonly FileIndex[],
-  isReview: boolean,
-): Promise<Reading> {
-  return paced(read(text, places, indexes, isReview));
+export function readReport(text: string, places: Places, indexes: readonly FileIndex[], role: Role): Promise<Reading> {
+  return paced(read(text, places, indexes, role));
 }
 
-function* read(text: string, places: Places, indexes: readonly FileIndex[], isReview: boolean): Work<Reading> {
+function* read(text: string, places: Places, indexes: readonly FileIndex[], role: Role): Work<Reading> {
   const blocks = yield* outline(text);
   const all = yield* findMentions(blocks, new Resolver(places, indexes));
   const mentions = all.filter(({ files }) => files.length > 0);
   if (mentions.some(({ files }) => files.length > 1)) preferNamedInFull(mentions);
-  const claims = blocks[0] ? yield* extractClaims(blocks[0], all, isReview) : [];
+  const claims = blocks[0] ? yield* extractClaims(blocks[0], all, role) : [];
   const sources = yield* readSources([...claims.map(({ mention }) => mention), ...mentions], places);
   return yield* check(mentions, claims, sources);
 }

@@ -1,6 +1,7 @@
 import { toolPath } from "../pi/paths.ts";
 import { EDIT_TOOLS } from "../protocol/tools.ts";
 import type { RunState } from "../run/state.ts";
+import type { Role } from "./extract.ts";
 
 /** How a task hands over a file: in a diff, whole, or as a selection. */
 const GIVEN = /^(?:\+\+\+ b\/(.{1,500}?)\t?|(?:Selected in|Contents of) (.{1,500}?):[\d-]*)$/gm;
@@ -27,6 +28,8 @@ export function filesTouched(run: RunState): string[] {
 }
 
 /** By the agent's name, or the opening of an ad-hoc agent's instructions. */
-export function isReviewer({ agent, step }: RunState): boolean {
-  return !step.coordinator && REVIEWING.test(step.instructions?.slice(0, 200) ?? agent);
+export function roleOf({ agent, step }: RunState): Role {
+  if (step.coordinator) return "other";
+  if (REVIEWING.test(step.instructions?.slice(0, 200) ?? agent)) return "reviewer";
+  return /scout|planner|explor/i.test(agent) ? "guide" : "other";
 }

@@ -4,11 +4,11 @@ import type { Severity } from "../protocol/api.ts";
 export type Verdict = Severity | "fault" | "listing" | "harmless";
 export type Field = "severity" | "place" | "line" | "title" | "code" | "remedy" | "status" | "other";
 
-const CRITICAL = String.raw`critical|crit|blockers?|blocking|(?:very )?high|highest|severe|fatal|urgent|showstoppers?|must[ -]fix|must be fixed|required(?: changes| fixes)?|p[01]|sev ?[01]|严重|嚴重|致命|阻塞|阻断|高危?|必须修[复改]|重大|クリティカル|심각|치명적|cr[ií]tic[oa]s?|critiques?|kritische?|критич[а-я]{0,6}`;
-const WARNING = String.raw`warnings?|warn|medium|med|moderate|major|important|caution|should[ -]fix|should be fixed|p2|sev ?2|警告|中[危等]?|重要|一般|경고|advertencias?|avisos?|avertissements?|warnung(?:en)?|предупрежден[а-я]{0,3}`;
-const SUGGESTION = String.raw`suggestions?|suggested improvements|consider|minor|low|lowest|nits?|nitpicks?|trivial|optional|info|informational|hints?|non[ -]?block(?:ing|ers?)|non[ -]?critical|nice[ -]to[ -]haves?|could[ -]fix|improvements?|p[345]|sev ?[34]|建[议議]|优化|改进|低危?|轻微|次要|提示|提案|軽微|제안|sugerencias?|sugest(?:ão|ões)|vorschl[aä]ge?|предложен[а-я]{0,3}`;
+const CRITICAL = String.raw`critical|crit|blockers?|blocking|(?:very )?high|highest|severe|fatal|urgent|showstoppers?|must[ -]fix|must be fixed|required(?: changes| fixes)?|(?:p|priority )[01]|sev ?[01]|严重|嚴重|致命|阻塞|阻断|高危?|必须修[复改]|重大|クリティカル|심각|치명적|cr[ií]tic[oa]s?|critiques?|kritische?|критич[а-я]{0,6}`;
+const WARNING = String.raw`warnings?|warn|medium|med|moderate|major|important|caution|should[ -]fix|should be fixed|(?:p|priority )2|sev ?2|警告|中[危等]?|重要|一般|경고|advertencias?|avisos?|avertissements?|warnung(?:en)?|предупрежден[а-я]{0,3}`;
+const SUGGESTION = String.raw`suggestions?|suggested improvements|consider|minor|low|lowest|nits?|nitpicks?|trivial|optional|info|informational|hints?|non[ -]?block(?:ing|ers?)|non[ -]?critical|nice[ -]to[ -]haves?|could[ -]fix|improvements?|(?:p|priority )[345]|sev ?[34]|建[议議]|优化|改进|低危?|轻微|次要|提示|提案|軽微|제안|sugerencias?|sugest(?:ão|ões)|vorschl[aä]ge?|предложен[а-я]{0,3}`;
 const LEVEL = `(?:(?<suggestion>${SUGGESTION})|(?<critical>${CRITICAL})|(?<warning>${WARNING}))`;
-const FAULTS = String.raw`issues?|problems?|bugs?|defects?|concerns?|vulnerabilit(?:y|ies)|errors?|flaws?|问题|問題点?|缺陷|문제`;
+const FAULTS = String.raw`issues?|probl[eè]m(?:as?|es?|s)?|bugs?|defects?|concerns?|vulnerabilit(?:y|ies)|errors?|flaws?|问题|問題点?|缺陷|문제`;
 const FILLER = String.raw`${FAULTS}|findings?|severity|priority|risks?|impact|level|items?|comments?|fix(?:es)?|found|identified|for improvements?|before merg(?:e|ing)|优先级|风险|级别?|项|建[议議]|な|的`;
 const TOPIC = String.raw`security|performance|correctness|style|design|logic|code|quality|potential|possible|remaining|new|other|open|key|additional|top`;
 const SEPARATOR = String.raw`(?:$|[:：|\]】)）·•/—–(（[]|,(?=[^([]{0,30}[)\]])|[-.] |\.$)`;
@@ -20,7 +20,7 @@ const LEVEL_LABEL = new RegExp(
 /** `HIGH total is wrong` and `P1 total is wrong` need no separator. */
 const SHOUTED = /^(?:CRITICAL|BLOCKER|HIGH|MAJOR|MEDIUM|WARNING|MINOR|LOW|NIT|SUGGESTION|P[0-5])(?= )/;
 const LEVEL_TAG = new RegExp(
-  String.raw`(?:[[(【（]|[—–|] ?| - |\d[:,] |(?:severity|priority)[:=] ?)(?:severity:? |priority:? )?${LEVEL}(?: (?:severity|priority|risk))? ?(?:$|[\])】）:|—–;]|,(?=[^([]{0,30}[)\]])|- |\.(?: |$))`,
+  String.raw`(?:[[(【（](?!(?<=[a-z] \()\w{1,12}\) [a-z]{1,20} )|[—–|] ?| - |\d[:,] |(?:severity|priority)[:=] ?)(?:severity:? |priority:? )?${LEVEL}(?: (?:severity|priority|risk))? ?(?:$|[\])】）:|—–;]|,(?=[^([]{0,30}[)\]])|- |\.(?: |$))`,
   "i",
 );
 const LEVEL_VALUE = new RegExp(String.raw`^[[("]?(?:${LEVEL}|(?<error>error))(?![a-z])`, "i");
@@ -34,15 +34,15 @@ const LISTING_LABEL = new RegExp(
   "i",
 );
 const HARMLESS_LABEL = new RegExp(
-  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|overview|scope|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
+  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|(?:overview|scope)(?=:?$)|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
   "i",
 );
 const NOTHING = new RegExp(
-  String.raw`^\(?(?:(?:none|nothing|n/a|0|无|暂无|没有|なし|없음)(?: (?:found|identified|noted|so far|here))? ?(?:$|[.。,，;:()—–]|- )|(?:none|nothing) (?:found |identified |noted )?(?:in|to|critical|blocking|major)\b|(?:(?:i )?found |there (?:are|were) )?no (?:\w{1,14} ){0,2}(?:${FAULTS}|findings?|blockers?|warnings?|suggestions?|changes? (?:needed|required))(?: (?:were |was )?(?:found|identified|noted|detected))?(?: ?[.,;:(—–]| ?$| (?:in|with|here|at)\b| - )|未发现|没有发现)`,
+  String.raw`^\(?(?:(?:none|nothing|n/a|0(?!,)|无|暂无|没有|なし|없음)(?: (?:found|identified|noted|so far|here))? ?(?:$|[.。,，;:()—–]|- )|(?:none|nothing) (?:found |identified |noted )?(?:in|to|critical|blocking|major)\b|(?:(?:i )?found |there (?:are|were) )?no (?:\w{1,14} ){0,2}(?:${FAULTS}|findings?|blockers?|warnings?|suggestions?|changes? (?:needed|required))(?: (?:were |was )?(?:found|identified|noted|detected))?(?: ?[.,;:(—–]| ?$| (?:in|with|here|at)\b| - )|未发现|没有发现)`,
   "i",
 );
 const PRAISE =
-  /^(?:(?:good|nice|great|excellent|clean)(?: (?:use|job|work|catch|call|handling|separation)\b|[,!])|well[ -](?:done|handled|structured|tested)|(?:this |it )?(?:looks|is) (?:good|fine|correct|right|ok)\b|correctly |lgtm|(?:is |now |already |has been ){0,2}(?:fixed|resolved)(?:$|[.,;:]| now| by | in ))/i;
+  /^(?:(?:good|nice|great|excellent|clean)(?: (?:use|job|work|catch|call|handling|separation)\b|[,!])|(?:well|nicely)[ -](?:done|handled|structured|tested)|(?:this |it )?(?:looks|is) (?:good|fine|correct|right|ok)\b|correctly |lgtm|(?:is |now |already |has been ){0,2}(?:fixed|resolved)(?:$|[.,;:]| now| in ))/i;
 const OBJECTION = /\b(?:but|however|though|although|except|consider|should|could)\b|但/i;
 
 const FIELDS: [Field, string][] = [
@@ -139,7 +139,7 @@ export function labelOf(line: string): { verdict: Verdict; rest: string } | unde
   const listing = LISTING_LABEL.exec(words);
   const verdict =
     (picture === "harmless" && picture) ||
-    levelOf(LEVEL_TAG.exec(words)) ||
+    levelOf(LEVEL_TAG.exec(/`[a-z]{1,12}`/.test(line) ? bare(line.replace(/`[a-z]{1,12}`/g, "code")) : words)) ||
     (ERROR_LABEL.test(words) && "critical") ||
     picture ||
     (fault && "fault") ||

@@ -28,7 +28,7 @@ const listings = new Listings(() => true);
 
 async function read(text: string) {
   const places = { cwd: root, home: root, folders: [{ name: "root", path: root }], touched: [] };
-  return readReport(text, places, [await listings.indexOf(root)], true);
+  return readReport(text, places, [await listings.indexOf(root)], "reviewer");
 }
 
 beforeAll(() => {

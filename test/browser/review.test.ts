@@ -46,6 +46,12 @@ const problems = () =>
   );
 const row = async (text: string) => (await editor.webview(".findings")).locator(".finding", { hasText: text });
 
+/** The lines that have a thread's mark in the margin. */
+async function threadLines() {
+  const rows = editor.page.locator(".margin-view-overlays > div:has(.comment-thread) .line-numbers");
+  return (await rows.allInnerTexts()).map(Number).sort((a, b) => a - b);
+}
+
 async function reviewUncommitted() {
   await editor.command("Subagent: Review Changes");
   await editor.pick("Uncommitted changes");
@@ -102,8 +108,11 @@ test("a folded thread opens to Ask and Dismiss, and a model's markup stays text"
 test("after a reload the findings are back, and an old report's link has followed its code", async () => {
   await editor.reload();
   await expect.poll(problems).toEqual([6, 12]);
+  await expect.poll(threadLines).toEqual([6, 12]);
   repo.write({ "src/cart.js": `"use strict";\n${repo.read("src/cart.js")}` });
   await expect.poll(problems).toEqual([7, 13]);
+
+  await expect.poll(threadLines).toEqual([7, 13]);
 
   await editor.execute("subagent.showRun");
   const panel = await editor.webview(".findings");
@@ -119,6 +128,8 @@ test("a second review shows what is new, still open and no longer reported", asy
   expect(model.requests[0]!.firstUser).toMatch(/Open findings.*src\/cart\.js:7.*dismissed.*tax rate/s);
   await panel.getByText("1 dismissed").waitFor();
   expect(await problems()).toEqual([7, 13]);
+  expect(await threadLines()).toEqual([7, 13]);
+  await editor.theme("light");
   await editor.screenshot("review-again");
 
   await (await row("unused")).getByRole("button", { name: "mod.rs:2" }).click();

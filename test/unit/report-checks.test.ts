@@ -168,6 +168,14 @@ describe("a name is resolved from where the run worked", () => {
   });
 });
 
+test("what counts as a finding depends a little on who wrote it", async () => {
+  const root = tempDir({ "cart.ts": CART });
+  const text =
+    "## Findings\n- cart.ts:1 a\n## Notes\n- **Important:** cart.ts:2 b\n## Risks\n- High: cart.ts:3 c\n## Critical\n- cart.ts:4 d";
+  const lines = async (role) => (await readIn(root, text, { role })).reading.findings.map(({ line }) => line);
+  expect([await lines("reviewer"), await lines("other"), await lines("guide")]).toEqual([[1, 2, 3, 4], [2, 3, 4], [4]]);
+});
+
 describe("any text can be read", () => {
   const root = tempDir({ "file1.ts": CART, "a/b c.ts": CART });
 

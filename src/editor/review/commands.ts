@@ -53,10 +53,16 @@ export function registerFindingCommands(
     void offer.then((undo) => undo && actions.restore(findings));
   }
 
+  const fix = (given?: unknown): Promise<void> => withAny(choose(given, "Fix Findings", true), actions.fix);
+  const ask = (given?: unknown): Promise<void> => withAny(choose(given, "Ask About a Finding", false), actions.ask);
+  const dismiss = (given?: unknown): Promise<void> => withAny(choose(given, "Dismiss Findings", true), dismissWithUndo);
+
+  // A thread's buttons show their commands' titles, so they are commands of their own.
+  registerCommands(services, { fixThread: fix, askThread: ask, dismissThread: dismiss });
   registerCommands(services, {
-    fixFinding: (given?: unknown) => withAny(choose(given, "Fix Findings", true), actions.fix),
-    askFinding: (given?: unknown) => withAny(choose(given, "Ask About a Finding", false), actions.ask),
-    dismissFinding: (given?: unknown) => withAny(choose(given, "Dismiss Findings", true), dismissWithUndo),
+    fixFinding: fix,
+    askFinding: ask,
+    dismissFinding: dismiss,
     restoreFinding: (given?: unknown) =>
       withAny(choose(given, "Restore Dismissed Findings", true, "dismissed"), actions.restore),
   });

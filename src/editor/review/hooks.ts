@@ -5,7 +5,7 @@ import { type Finding, fileOf } from "../../findings/finding.ts";
 import { paced } from "../../findings/pace.ts";
 import type { Reading } from "../../findings/report.ts";
 import { checkoutsOf, isWithin, rebase, workspacePath } from "../../findings/places.ts";
-import { filesEdited, filesGiven, filesTouched, isReviewer } from "../../findings/run-files.ts";
+import { filesEdited, filesGiven, filesTouched, roleOf } from "../../findings/run-files.ts";
 import type { Reference } from "../../protocol/api.ts";
 import type { Target } from "../../protocol/links.ts";
 import type { RunState } from "../../run/state.ts";
@@ -18,7 +18,7 @@ const MAX_FINDINGS = 500;
 export function createHooks(board: Board, reports: Reports): RunHooks {
   function note(run: RunState): { note: string } | undefined {
     const findings = board.book.all();
-    if (!isReviewer(run) && !findings.some(({ agent }) => agent === run.step.agent)) return undefined;
+    if (roleOf(run) !== "reviewer" && !findings.some(({ agent }) => agent === run.step.agent)) return undefined;
     const { cwd, task } = run.step;
     const root = foldersOnDisk().find(({ path }) => isWithin(path, cwd))?.path ?? cwd;
     const text = noteFor(
@@ -32,7 +32,7 @@ export function createHooks(board: Board, reports: Reports): RunHooks {
   async function file({ dispatch, run }: RunContext, reading: Reading, isComplete: boolean): Promise<void> {
     await board.load();
     // A worker that lists the faults which it has mended reports none.
-    const mended = isReviewer(run) ? new Set() : inCheckout(run, filesEdited(run));
+    const mended = roleOf(run) === "reviewer" ? new Set() : inCheckout(run, filesEdited(run));
     const reported = reading.findings.filter((each) => !mended.has(fileOf(each) ?? ""));
     if (reported.length === 0 && board.book.isEmpty) return;
     if (reported.length > MAX_FINDINGS) {
@@ -71,7 +71,7 @@ export function createHooks(board: Board, reports: Reports): RunHooks {
         if (item.kind === "text" && item.text !== run.output && run.output.includes(item.text))
           await reports.read(item.text, run);
       }
-      if (!run.step.coordinator && (reading.findings.length > 0 || isReviewer(run)))
+      if (!run.step.coordinator && (reading.findings.length > 0 || roleOf(run) === "reviewer"))
         await file(context, reading, status === "ok");
       const folders = foldersOnDisk();
       const toReference = ({ files: [path = ""], line, endLine }: Target): Reference => ({

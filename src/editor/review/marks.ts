@@ -18,7 +18,7 @@ const LINE_END = 10_000;
 export class Marks implements vscode.Disposable {
   readonly #problems = vscode.languages.createDiagnosticCollection("subagent");
   readonly #comments = vscode.comments.createCommentController("subagent", "Subagent findings");
-  readonly #threads = new Map<string, { thread: vscode.CommentThread; shown: string }>();
+  readonly #threads = new Map<string, { thread: vscode.CommentThread; shown: string; placed?: Finding["snapshot"] }>();
   readonly #quickFixes = vscode.languages.registerCodeActionsProvider(
     { scheme: "file" },
     { provideCodeActions: (_document, _range, { diagnostics }) => diagnostics.flatMap(quickFixes) },
@@ -64,9 +64,14 @@ export class Marks implements vscode.Disposable {
       const thread = this.#comments.createCommentThread(vscode.Uri.file(files[0] ?? ""), range, []);
       thread.canReply = false;
       thread.collapsibleState = vscode.CommentThreadCollapsibleState.Collapsed;
-      this.#threads.set(id, (entry = { thread, shown: "" }));
+      this.#threads.set(id, (entry = { thread, shown: "", placed: finding.snapshot }));
     }
-    if (!entry.thread.range?.isEqual(range)) entry.thread.range = range;
+    // The editor drags a thread along with edits, and ignores a range equal to the last that it was given.
+    if (entry.placed !== finding.snapshot) {
+      const end = range.end.translate(0, entry.thread.range?.end.character === LINE_END ? 1 : 0);
+      entry.thread.range = range.with({ end });
+      entry.placed = finding.snapshot;
+    }
     const label = [LABELS[severity], ...doubtsOf(finding)].join(" · ");
     const shown = JSON.stringify([label, questions]);
     if (shown === entry.shown) return;

@@ -5,7 +5,7 @@ import { Listings } from "../../findings/listings.ts";
 import { paced, type Work } from "../../findings/pace.ts";
 import { type Reading, readReport } from "../../findings/report.ts";
 import { isWithin, type Places } from "../../findings/places.ts";
-import { filesTouched, isReviewer } from "../../findings/run-files.ts";
+import { filesTouched, roleOf } from "../../findings/run-files.ts";
 import { RunRecord } from "../../findings/run-record.ts";
 import { type Snapshot, snapshotOf } from "../../findings/snapshot.ts";
 import { dispatchFolder } from "../../ledger/layout.ts";
@@ -74,7 +74,7 @@ export class Reports {
   async #readAfresh(text: string, run: RunState): Promise<Reading> {
     if (!MAY_NAME_A_FILE.test(text)) return { links: [], references: [], findings: [], sources: new Map() };
     const places = { cwd: run.cwd, home: run.step.cwd, folders: foldersOnDisk(), touched: filesTouched(run) };
-    const reading = await readReport(text, places, await this.indexes(places.home), isReviewer(run));
+    const reading = await readReport(text, places, await this.indexes(places.home), roleOf(run));
     // The files of today say nothing of what an old text meant.
     if (run.phase !== "ended" && reading.links.length > 0) {
       this.#remember(text, run.id, reading).catch((error: unknown) => {
