@@ -70,7 +70,7 @@ const FIELDS: [Field, string][] = [
 const FIELD_NAME = new RegExp(`^"?(?:${FIELDS.map(([, names]) => `(${names})`).join("|")})"? ?(?:[:：] ?|$)`, "i");
 
 const DECORATION =
-  /[*`]|\b__?|__?\b|<\/?[a-z]{1,8}>|[\u2190-\u21ff\u2300-\u2bff\ud800-\udfff\ufe0f\u200d]|:[a-z_]{3,20}_circle:|:warning:/g;
+  /[*`]|\b__?|__?\b|<\/?[a-z]{1,8}>|[\u2190-\u21ff\u2300-\u2bff\ud800-\udfff]|\ufe0f|\u200d|:[a-z_]{3,20}_circle:|:warning:/g;
 const NUMBERING =
   /^(?:\[[ x]\] |\[?F-[a-z0-9]{4}\]?:? |#?\d{1,3}(?:\.\d{1,3})?(?:[.):] |、| )|\[?[A-OQ-Z]{1,3}-?\d{1,3}[\].):]{1,2} |[一二三四五六七八九十]、){1,3}/;
 

@@ -149,6 +149,40 @@ test("Fix sends the current lines to the worker, and the mended finding goes", a
   expect(model.requests[0]!.firstUser).not.toContain("reads past");
 });
 
+test("a link follows its file through a rename, and shows its code on hover", async () => {
+  model.reset(() => "It starts at `src/cart.js:12`.");
+  await editor.execute("subagent.run", { agent: "scout", task: "Where?" });
+  const panel = await editor.webview("text=It starts at");
+  const link = panel.getByText("src/cart.js:12", { exact: true });
+  await link.hover();
+  await panel.getByText("export function last(items)").waitFor();
+  repo.git("add", "src");
+  repo.git("mv", "src/cart.js", "src/basket.js");
+  repo.write({ "src/basket.js": `// Moved.\n${repo.read("src/basket.js")}` });
+  await link.click();
+  await expect.poll(() => editor.cursor()).toMatchObject({ path: "src/basket.js", line: 13 });
+  await expect.poll(problems).toEqual([2, 14]);
+});
+
+test("a worktree's link opens the worktree's file, and the user's own once that is applied", async () => {
+  repo.commit("Rename");
+  model.reset(inTurns(callTool("write", { path: "notes.txt", content: "one\ntwo\n" }), "I wrote `notes.txt:2` there."));
+  await editor.execute("subagent.run", { agent: "worker", task: "Write", isolation: "worktree" });
+  const panel = await editor.webview("text=I wrote");
+  const link = panel.getByText("notes.txt:2", { exact: true });
+  await link.click();
+  await expect
+    .poll(() => editor.cursor())
+    .toMatchObject({ path: expect.stringMatching(/.\/notes\.txt$/), text: "two" });
+  await panel.getByRole("button", { name: /^Apply/ }).click();
+  await expect
+    .poll(async () => {
+      await link.click();
+      return editor.cursor();
+    })
+    .toMatchObject({ path: "notes.txt", text: "two" });
+});
+
 test("a diff too large for one run is split only once the user has agreed", async () => {
   const rows = (name: string) => Array.from({ length: 3000 }, (_, n) => `const ${name}${n} = ${n};\n`).join("");
   repo.commit("Work");

@@ -5,7 +5,7 @@ import { api, model, repo, test } from "../support/host.ts";
 import { callTool, inTurns } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
-const CODE = Array.from({ length: 40 }, (_, n) => `const value${n + 1} = compute(${n + 1});\n`).join("");
+const VALUES = Array.from({ length: 40 }, (_, n) => `const value${n + 1} = compute(${n + 1});\n`).join("");
 
 /** Problems under a folder, as `path:line message`. */
 function problems(folder: string): string[] {
@@ -30,7 +30,7 @@ async function review(report: string, agent = "reviewer") {
 const idOf = (path: string) => vscode.languages.getDiagnostics(vscode.Uri.file(repo.path(path)))[0]!.code;
 
 test("a result has references and findings, on the quoted line of the file that the run read", async () => {
-  repo.write({ "api/a/mod.txt": CODE, "api/b/mod.txt": CODE });
+  repo.write({ "api/a/mod.txt": VALUES, "api/b/mod.txt": VALUES });
   const report =
     "## Files Reviewed\n- `api/gone.txt`\n## Critical\n- `mod.txt:3` - wrong\n  `const value7 = compute(7);`\n## Suggestions\n- `mod.txt:99` - far";
   model.reset(inTurns(callTool("read", { path: "api/b/mod.txt" }), report));
@@ -49,16 +49,18 @@ test("a result has references and findings, on the quoted line of the file that 
 });
 
 test("a scout's references are no findings, and it is told of none", async () => {
-  repo.write({ "scouted/a.txt": CODE });
+  repo.write({ "scouted/a.txt": VALUES });
   const result = await review("## Files Retrieved\n1. `scouted/a.txt` (lines 1-5) - values", "scout");
   assert.deepEqual([result.references, result.findings], [[{ path: "scouted/a.txt", line: 1, endLine: 5 }], []]);
   assert.equal(model.requests[0]!.firstUser, "Look");
 });
 
 test("a finding follows changes on disk and renames, goes outdated, and comes back with its code", async () => {
-  repo.write({ "disk/a.txt": CODE });
+  // Unlike the other cases' files, which would look like this one under a new name.
+  const code = VALUES.replaceAll("value", "other");
+  repo.write({ "disk/a.txt": code });
   await review("## Warnings\n- `disk/a.txt:10` - wrong");
-  repo.write({ "disk/a.txt": `// one\n// two\n${CODE}` });
+  repo.write({ "disk/a.txt": `// one\n// two\n${code}` });
   await shows("disk", "disk/a.txt:12 wrong");
   renameSync(repo.path("disk/a.txt"), repo.path("disk/b.txt"));
   await shows("disk", "disk/b.txt:12 wrong");
@@ -70,9 +72,9 @@ test("a finding follows changes on disk and renames, goes outdated, and comes ba
   await vscode.workspace.applyEdit(edit);
   await shows("disk", "disk3/b.txt:12 wrong");
   await vscode.window.showTextDocument(vscode.Uri.file(repo.path("disk3/b.txt")));
-  repo.write({ "disk3/b.txt": CODE.replace("compute(10)", "mended()") });
+  repo.write({ "disk3/b.txt": code.replace("compute(10)", "mended()") });
   await shows("disk");
-  repo.write({ "disk3/b.txt": CODE });
+  repo.write({ "disk3/b.txt": code });
   await shows("disk", "disk3/b.txt:10 wrong");
   repo.write({ "disk3/b.txt": null });
   await shows("disk");
@@ -92,7 +94,7 @@ test("typing is followed among identical lines, and so is a revert", async () =>
 });
 
 test("a dismissal holds through a later review, which is told of it, until it is undone", async () => {
-  repo.write({ "again/a.txt": CODE });
+  repo.write({ "again/a.txt": VALUES });
   await review("## Warnings\n- `again/a.txt:5` - total ignores tax");
   const id = idOf("again/a.txt");
   await vscode.commands.executeCommand("subagent.dismissFinding", id);
@@ -104,7 +106,7 @@ test("a dismissal holds through a later review, which is told of it, until it is
 });
 
 test("only a whole review of its file makes a finding no longer reported", async () => {
-  repo.write({ "quiet/a.txt": CODE, "quiet/b.txt": CODE });
+  repo.write({ "quiet/a.txt": VALUES, "quiet/b.txt": VALUES });
   await review("## Warnings\n- `quiet/a.txt:5` - wrong");
   await review("## Files Reviewed\n- `quiet/b.txt`");
   model.reset(() => ({ text: "## Files Reviewed\n- `quiet/a.txt`", finish: "length" }));

@@ -9,6 +9,7 @@ import type { Reports } from "./reports.ts";
 
 /** Long enough for both halves of a rename on disk to have arrived. */
 const SETTLE_MS = 120;
+const RENAME_MS = 1000;
 
 /** Keeps findings on their code as it is typed in, changed on disk or renamed. */
 export class Tracker {
@@ -18,7 +19,8 @@ export class Tracker {
   /** Where typing has taken a finding since it was last placed, which tells apart lines that look alike. */
   readonly #typed = new Map<Finding, Lines>();
   readonly #stale = new Set<string>();
-  readonly #missing = new Set<string>();
+  /** When each file went missing, while the other half of its rename may still come. */
+  readonly #missing = new Map<string, number>();
   #created: string[] = [];
   #timer: NodeJS.Timeout | undefined;
   #working: Promise<unknown> = Promise.resolve();
@@ -80,6 +82,7 @@ export class Tracker {
     this.#stale.clear();
     this.#created = [];
     this.#timer = undefined;
+    for (const [file, since] of this.#missing) if (Date.now() - since > RENAME_MS) this.#missing.delete(file);
     const files = new Set(this.#book.all().flatMap((finding) => fileOf(finding) ?? []));
     const due = [...files].filter(
       (file) =>
@@ -126,13 +129,14 @@ export class Tracker {
     for (const finding of findings) this.#typed.delete(finding);
     if (found !== "missing") return;
 
-    // The whole workspace is searched once. After that, only a new file can be this one.
+    // The whole workspace is searched once. For a moment after that, a new file may still be this one.
     const isNews = findings.some(({ outdated }) => !outdated);
     const listed = isNews ? (await this.#reports.indexes()).flatMap((index) => [...index.files()]) : [];
     const [snapshot] = findings.flatMap((finding) => finding.snapshot ?? []).toSorted((a, b) => b.at - a.at);
-    const moved = snapshot && (await findMoved(file, snapshot, [...listed, ...created]));
+    const moved =
+      snapshot && (await findMoved(file, snapshot, [...listed, ...(this.#missing.has(file) ? created : [])]));
     for (const finding of this.#in(file)) Object.assign(finding, moved ? { files: [moved] } : { outdated: true });
     if (moved) await this.#followFile(moved);
-    else this.#missing.add(file);
+    else if (isNews) this.#missing.set(file, Date.now());
   }
 }
