@@ -1,4 +1,6 @@
 import { Component, type ComponentChild, type JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { useNextFrame } from "./next-frame.ts";
 
 interface Props<T> {
   items: readonly T[];
@@ -8,11 +10,15 @@ interface Props<T> {
 
 /**
  * A long list that grows at its end. An item is drawn again only when its identity changes, and the browser skips the
- * layout of full batches that are out of view, so a frame costs about the same however long the list is.
+ * layout of full batches that are out of view, so a frame costs about the same however long the list is. A list
+ * that comes all at once is drawn over several frames.
  */
 export function Batched<T>({ items, size, draw }: Props<T> & { size: number }): JSX.Element {
+  const drawn = useRef(0);
+  drawn.current = Math.min(items.length, drawn.current + 2 * size);
+  useNextFrame(drawn.current < items.length);
   const batches: JSX.Element[] = [];
-  for (let offset = 0; offset < items.length; offset += size) {
+  for (let offset = 0; offset < drawn.current; offset += size) {
     const settled = offset + 2 * size <= items.length;
     batches.push(<Batch items={items.slice(offset, offset + size)} offset={offset} settled={settled} draw={draw} />);
   }

@@ -164,17 +164,24 @@ test("markup in a task and a reply stays text, and Copy gives the source", async
 
 test("the page follows the end until the reader scrolls, and is whole after being hidden", async () => {
   const [second, third] = [Promise.withResolvers(), Promise.withResolvers()];
-  const part = (name: string) => `${"A line.\n\n".repeat(80)}End of ${name}.\n\n`;
-  model.reset(() => ({ chunks: [part("one"), second.promise, part("two"), third.promise, part("three")] }));
+  const paragraph = `A line.${" And so on.".repeat(60)}\n\n`;
+  const part = (name: string) => [...Array(80).fill(paragraph), `End of ${name}.\n\n`];
+  const chunks = [...part("one"), second.promise, ...part("two"), third.promise, ...part("three")];
+  model.reset(() => ({ chunks, paceMs: 5 }));
   const panel = await start({ agent: "scout", task: "Scroll [away](command:noop)" });
-  const scrolled = () => panel.evaluate(() => scrollY);
+  const reading = panel.getByText("A line.").nth(60);
+  const position = () => reading.evaluate((element) => Math.round(element.getBoundingClientRect().top));
   await panel.getByText("End of one.").waitFor();
   await expect.poll(() => panel.evaluate(() => document.body.scrollHeight - scrollY - innerHeight)).toBeLessThan(2);
 
-  await panel.evaluate(() => (scrollTo(0, 500), new Promise((done) => addEventListener("scroll", done))));
+  await reading.evaluate((element) => {
+    element.scrollIntoView({ block: "center" });
+    return new Promise((done) => addEventListener("scroll", () => requestAnimationFrame(done)));
+  });
+  const before = await position();
   second.resolve(undefined);
   await panel.getByText("End of two.").waitFor();
-  expect(await scrolled()).toBe(500);
+  expect(await position()).toBe(before);
 
   await editor.execute("subagent.showRun");
   await editor.execute("workbench.action.files.newUntitledFile");
@@ -185,7 +192,7 @@ test("the page follows the end until the reader scrolls, and is whole after bein
   await editor.notification("(command:noop)", "Show Run");
   await panel.getByText("End of three.").waitFor();
   expect(await panel.getByText("A line.").count()).toBe(240);
-  expect(await scrolled()).toBe(500);
+  expect(await position()).toBe(before);
   await editor.statusBar.getByText("Done: Scroll").waitFor({ state: "hidden" });
 });
 

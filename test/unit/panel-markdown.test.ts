@@ -135,7 +135,7 @@ describe("streaming", () => {
 
   test("a long text is drawn over several frames, and no emoji is divided", () => {
     const text = `x${"😀".repeat(100_000)}`;
-    expect(advance(undefined, text, NO_LINKS, draw).parts.at(-1).end).toBeLessThan(40_000);
+    expect(advance(undefined, text, NO_LINKS, draw).parts.at(-1).end).toBeLessThan(20_000);
     expect(finish(text).parts.every(({ node }) => node.isWellFormed())).toBe(true);
   });
 });

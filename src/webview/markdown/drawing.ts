@@ -3,7 +3,7 @@ import { markLinks } from "./marks.ts";
 import { pieceAfter, type Piece } from "./pieces.ts";
 
 /** Characters drawn in one frame. A longer text appears over several. */
-const FRAME_CHARS = 24_000;
+const FRAME_CHARS = 6000;
 
 export interface Drawing<Node> {
   text: string;

@@ -1,7 +1,8 @@
 import type { ComponentChild, JSX } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { Link } from "../../protocol/links.ts";
 import { Batched } from "../batched.tsx";
+import { useNextFrame } from "../next-frame.ts";
 import { drawMarkdown, type DrawLink } from "./draw.tsx";
 import { advance, type Drawing } from "./drawing.ts";
 import "./markdown.css";
@@ -10,15 +11,10 @@ const NO_LINKS: readonly Link[] = [];
 
 export function Markdown(props: { text: string; links?: readonly Link[]; drawLink: DrawLink }): JSX.Element {
   const { text, links = NO_LINKS, drawLink } = props;
-  const [, setFrame] = useState(0);
   const drawing = useRef<Drawing<ComponentChild> | undefined>(undefined);
   drawing.current = advance(drawing.current, text, links, (marked) => drawMarkdown(marked, drawLink));
   const { parts, complete } = drawing.current;
-  useLayoutEffect(() => {
-    if (complete) return undefined;
-    const request = requestAnimationFrame(setFrame);
-    return () => cancelAnimationFrame(request);
-  });
+  useNextFrame(!complete);
   return (
     <div class="markdown">
       <Batched items={parts} size={8} draw={({ node }) => node} />
