@@ -3,6 +3,7 @@ import path from "node:path";
 import { messageOf } from "../protocol/errors.ts";
 import { mapFiles } from "./batches.ts";
 import { isKept, same } from "./blobs.ts";
+import { hasSideWork } from "./checkout-files.ts";
 import { type Checkout, saveCheckout } from "./checkout.ts";
 import { folderMadeSince, removeEmptyFolders, writeVersion } from "./disk.ts";
 import type { Journal } from "./journal.ts";
@@ -14,6 +15,8 @@ import { type Outcome, removalsFirst } from "./undo.ts";
 export interface Applied extends Outcome {
   /** Written with conflict markers. */
   marked: string[];
+  /** The checkout also has a stash or another branch with commits of its own. */
+  sideWork: boolean;
 }
 
 /**
@@ -29,7 +32,8 @@ export async function applyWork(
   const { blobs } = journal;
   const { root, origin } = checkout;
   const started = Date.now();
-  const outcome: Applied = { written: [], marked: [], conflicts: [], failures: [] };
+  const sideWork = await hasSideWork(root, checkout.starts);
+  const outcome: Applied = { sideWork, written: [], marked: [], conflicts: [], failures: [] };
   const applied = new Map(checkout.applied);
   const made = journal.steps.filter(
     ({ id, file }) => !journal.closed.has(id) && journal.checkoutAt(file)?.root === root,

@@ -119,7 +119,8 @@ export class Changes {
       const files = work.map(({ file }) => file);
       await prepare?.(files);
       const outcome = await this.recording.asUser(files, () => applyWork(journal, checkout, work, overwrite));
-      if (outcome.conflicts.length + outcome.failures.length === 0) await closeCheckout(checkout, journal, "applied");
+      const complete = outcome.conflicts.length + outcome.failures.length === 0 && !outcome.sideWork;
+      if (complete) await closeCheckout(checkout, journal, "applied");
       return outcome;
     });
   }

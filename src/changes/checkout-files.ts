@@ -50,9 +50,10 @@ export async function copyFiles(
 
 /**
  * Makes `root` a repository with the history, branches and index of `origin`, whose objects it borrows. Unlike a linked
- * worktree it shares no stash, branches or hooks, and the user's repository holds no trace of it.
+ * worktree it shares no stash, branches or hooks, and the user's repository holds no trace of it. Returns the commits
+ * that its refs begin at.
  */
-export async function lendHistory(origin: string, root: string): Promise<void> {
+export async function lendHistory(origin: string, root: string): Promise<string[]> {
   const wanted = ["objects", "index", "info/exclude", "info/attributes", "shallow"];
   const [paths, format, refs, head, branch, settings] = await Promise.all([
     gitText(origin, ["rev-parse", ...wanted.flatMap((name) => ["--git-path", name])]),
@@ -64,7 +65,9 @@ export async function lendHistory(origin: string, root: string): Promise<void> {
       accept: [1],
     }),
   ]);
-  await git(root, ["init", "--quiet", "--template=", `--object-format=${format}`], { env: PLAIN_REFS });
+  await git(root, ["init", "--quiet", "--template=", `--object-format=${format}`], {
+    env: { GIT_DEFAULT_REF_FORMAT: "files" },
+  });
   const own = (name: string): string => path.join(root, ".git", name);
   const [objects, index = "", ...extras] = paths.split("\n").map((name) => path.resolve(origin, name));
   await Promise.all([fs.mkdir(own("info"), { recursive: true }), fs.mkdir(own("objects/info"), { recursive: true })]);
@@ -78,6 +81,12 @@ export async function lendHistory(origin: string, root: string): Promise<void> {
   ]);
   for (const setting of settings) await git(root, ["config", ...setting.split("\n", 2)]);
   await git(root, ["update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh"], { accept: [1] });
+  return [...new Set([head, ...refs.split("\n").map((line) => line.split(" ")[0] ?? "")])].filter(Boolean);
 }
 
-const PLAIN_REFS = { GIT_DEFAULT_REF_FORMAT: "files" };
+/** Whether a stash or another branch holds new commits, of which the checkout's files show nothing. */
+export async function hasSideWork(root: string, starts: readonly string[]): Promise<boolean> {
+  const input = starts.map((commit) => `^${commit}\n`).join("");
+  const query = ["rev-list", "--max-count=1", "--ignore-missing", "--stdin", "--all", "--not", "HEAD"];
+  return (await gitText(root, query, { input, env: { GIT_DIR: path.join(root, ".git") } }).catch(() => "")) !== "";
+}

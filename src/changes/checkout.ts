@@ -18,6 +18,8 @@ const recordSchema = z.object({
   at: z.number(),
   /** The real path of the folder that it is a copy of. */
   origin: z.string(),
+  /** The commits that its branches and tags began at. */
+  starts: z.array(z.string()),
   /** Whether any tool that can write was called in it. */
   used: z.boolean(),
   /** Files that `edit` or `write` touched, which count even if ignored. */
@@ -40,7 +42,7 @@ export async function createCheckout(
   inGit: boolean,
   signal: AbortSignal,
 ): Promise<Checkout> {
-  const record = { v: 1 as const, ...facts, at: Date.now(), used: false, touched: [], applied: [] };
+  const record = { v: 1 as const, ...facts, at: Date.now(), starts: [], used: false, touched: [], applied: [] };
   const checkout = placed(await homeOf(storage, facts.id), record);
   const { home, root, origin } = checkout;
   const env = baseOf(checkout);
@@ -61,9 +63,9 @@ export async function createCheckout(
       : listFiles(origin, ["--others"], { ...env, GIT_WORK_TREE: origin }));
     const copied = await copyFiles(origin, root, names, signal);
     const input = copied.map((name) => `${name}\0`).join("");
-    await Promise.all([
+    [, checkout.starts] = await Promise.all([
       git(root, ["update-index", "--add", "-z", "--stdin"], { env, input, signal }),
-      inGit && lendHistory(origin, root),
+      inGit ? lendHistory(origin, root) : [],
     ]);
     await fs.copyFile(path.join(root, ".git/info/exclude"), path.join(env.GIT_DIR, "info/exclude")).catch(ifMissing);
     await saveCheckout(checkout);

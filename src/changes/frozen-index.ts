@@ -1,3 +1,4 @@
+import type { BigIntStats } from "node:fs";
 import { copyFile, mkdir, rm, stat, utimes } from "node:fs/promises";
 import path from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -24,6 +25,19 @@ export interface Listing {
   nested: string[];
 }
 
+/** What holds for as long as a repository's index stays the same. */
+interface Survey {
+  source: string;
+  stamp: string;
+  /** Files whose bytes git could not give back, or whose changes it would not report. */
+  irregular: string[];
+  submodules: string[];
+}
+
+/** By repository, the least recently made first. */
+const surveys = new Map<string, Survey>();
+const SURVEYS_KEPT = 32;
+
 interface Indexed {
   name: string;
   mode: string;
@@ -39,11 +53,9 @@ interface Indexed {
 export class FrozenIndex {
   readonly root: string;
   readonly file: string;
-  /** Files whose bytes git could not give back, or whose changes it would not report. */
-  irregular: string[] = [];
-  submodules: string[] = [];
-  #sources: string[] | undefined;
+  /** Of the index that the copy was made from. */
   #stamp: string | undefined;
+  #commonFolder: Promise<string> | undefined;
 
   constructor(root: string, file: string) {
     this.root = root;
@@ -51,11 +63,13 @@ export class FrozenIndex {
   }
 
   /** Catches up with the repository's index, and lists the working tree against it. */
-  async renew(): Promise<Listing> {
-    const [source = ""] = await this.#paths();
-    const stats = await stat(source, { bigint: true }).catch(ifMissing);
-    const stamp = stats ? stampOf(stats) : "none";
-    if (stamp === this.#stamp) return this.list();
+  async renew(): Promise<Listing & Survey> {
+    const last = surveys.get(this.root);
+    const known = last && (await look(last.source)).stamp === last.stamp ? last : undefined;
+    if (known && known.stamp === this.#stamp) return { ...known, ...(await this.list()) };
+    const source = known?.source ?? (await this.#resolve("--git-path", "index"));
+    const { stats, stamp } = await look(source);
+    this.#stamp = undefined;
     await mkdir(path.dirname(this.file), { recursive: true, mode: 0o700 });
     if (stats) {
       await copyFile(source, this.file);
@@ -63,9 +77,13 @@ export class FrozenIndex {
       await utimes(this.file, stats.atime, Number(stats.mtimeMs / 1000n));
     } else await rm(this.file, { force: true });
     const small = (stats?.size ?? 0) < SMALL_INDEX_BYTES;
-    const [listing] = await Promise.all([this.list(), this.#survey(small)]);
+    const [listing, found] = await Promise.all([this.list(), known?.stamp === stamp ? known : this.#survey(small)]);
+    const survey = { ...found, source, stamp };
+    surveys.delete(this.root);
+    surveys.set(this.root, survey);
+    for (const root of [...surveys.keys()].slice(0, -SURVEYS_KEPT)) surveys.delete(root);
     this.#stamp = stamp;
-    return listing;
+    return { ...survey, ...listing };
   }
 
   async list(): Promise<Listing> {
@@ -105,13 +123,11 @@ export class FrozenIndex {
     return { GIT_INDEX_FILE: this.file };
   }
 
-  async #paths(): Promise<string[]> {
-    const query = ["rev-parse", "--git-path", "index", "--git-common-dir"];
-    this.#sources ??= (await gitText(this.root, query)).split("\n").map((name) => path.resolve(this.root, name));
-    return this.#sources;
+  async #resolve(...query: string[]): Promise<string> {
+    return path.resolve(this.root, await gitText(this.root, ["rev-parse", ...query]));
   }
 
-  async #survey(small: boolean): Promise<void> {
+  async #survey(small: boolean): Promise<Pick<Survey, "irregular" | "submodules">> {
     const options = { env: { ...this.#env, GIT_LITERAL_PATHSPECS: "0" } };
     const notLfs = ["--", ".", ":(exclude,attr:filter=lfs)"];
     const converted = [...notLfs, ":(exclude,attr:!filter !ident !working-tree-encoding)"];
@@ -124,12 +140,12 @@ export class FrozenIndex {
     const names = (pattern: RegExp, lines = marked): string[] =>
       lines.filter((line) => pattern.test(line)).map((line) => line.slice(line.indexOf("\t") + 1));
     const skipped = names(/^.[sS] 1[02]/);
-    this.submodules = names(/^.. 160000/);
-    this.irregular = filtered.concat(
+    const irregular = filtered.concat(
       names(/^.h 1[02]/),
       skipped.length > MOST_SKIPPED ? [] : skipped,
       names(/^i\/(?!mixed)\S* +w\/mixed/, endings),
     );
+    return { irregular, submodules: names(/^.. 160000/) };
   }
 
   async #entries(names: readonly string[]): Promise<Indexed[]> {
@@ -159,7 +175,7 @@ export class FrozenIndex {
     const pointer = /^version https:\/\/git-lfs.*\noid sha256:((..)(..)[\da-f]{60})\n/.exec(text);
     if (pointer) {
       const [, id = "", first = "", second = ""] = pointer;
-      const [, common = ""] = await this.#paths();
+      const common = await (this.#commonFolder ??= this.#resolve("--git-common-dir"));
       const object = await blobs.capture(path.join(common, "lfs", "objects", first, second, id));
       return object ? { ...object, mode: permissions } : undefined;
     }
@@ -168,6 +184,11 @@ export class FrozenIndex {
     // Mixed endings, in a repository too large to have looked for them, come back as the more common kind.
     return blobs.put(size - stored.length < crlf.length - size ? stored : crlf, permissions);
   }
+}
+
+async function look(file: string): Promise<{ stats: BigIntStats | undefined; stamp: string }> {
+  const stats = await stat(file, { bigint: true }).catch(ifMissing);
+  return { stats, stamp: stats ? stampOf(stats) : "none" };
 }
 
 /** Bounds how much of the files is in memory at once. */

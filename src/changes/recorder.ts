@@ -36,7 +36,7 @@ export class Recorder {
     this.#calls = pending?.calls ?? [];
     this.#edited = new Map(pending?.edited);
     for (const saved of pending?.snapshots ?? []) {
-      this.#snapshots.set(saved.root, new Snapshot(saved.root, scratch.folder, scratch.blobs, saved));
+      this.#snapshots.set(saved.root, new Snapshot(saved.root, scratch, saved));
     }
   }
 
@@ -102,7 +102,7 @@ export class Recorder {
   }
 
   async #watch(call: Call, root: string): Promise<void> {
-    const snapshot = this.#snapshots.get(root) ?? new Snapshot(root, this.#scratch.folder, this.#scratch.blobs);
+    const snapshot = this.#snapshots.get(root) ?? new Snapshot(root, this.#scratch);
     this.#snapshots.set(root, snapshot);
     try {
       await (this.#shellsIn(root).length > 0 ? this.#settleTree(root) : snapshot.reset());

@@ -30,12 +30,14 @@ export type Pending = z.infer<typeof pendingSchema>;
 
 /** A window's folder for what it must remember while calls are open. The next window finishes them if this one dies. */
 export class Scratch {
+  readonly storage: string;
   readonly folder: string;
   readonly blobs: Blobs;
   readonly #file: string;
   #heartbeat: NodeJS.Timeout | undefined;
 
   constructor(storage: string) {
+    this.storage = storage;
     this.folder = path.join(storage, "recording", `${process.pid}-${randomUUID()}`);
     this.blobs = new Blobs(path.join(this.folder, "blobs"));
     this.#file = path.join(this.folder, "pending.json");

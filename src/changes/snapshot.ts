@@ -4,10 +4,12 @@ import * as z from "zod";
 import { mapFiles } from "./batches.ts";
 import { type Blobs, same, stampOf, statFile, unkept, type Version, versionSchema } from "./blobs.ts";
 import { FrozenIndex } from "./frozen-index.ts";
-import { relativeName } from "./paths.ts";
+import { realTarget, relativeName } from "./paths.ts";
 
 /** Of uncommitted files, for one scan. What is past it is watched, but not copied. */
 const MOST_COPIED_BYTES = 1024 * 1024 * 1024;
+/** More than this is a home folder or the like under git, and copying it would stall every run. */
+const MOST_UNCOMMITTED = 20_000;
 /** File times can be this coarse, so a file this fresh may change again and keep its stamp. */
 const FRESH_MS = 2000;
 
@@ -37,13 +39,19 @@ export class Snapshot {
   inner: string[] = [];
   readonly #index: FrozenIndex;
   readonly #blobs: Blobs;
+  readonly #storage: string;
   #seen: Map<string, Seen>;
   #ignored: Set<string>;
 
-  constructor(root: string, folder: string, blobs: Blobs, saved?: Saved) {
+  constructor(
+    root: string,
+    { folder, blobs, storage }: { folder: string; blobs: Blobs; storage: string },
+    saved?: Saved,
+  ) {
     this.root = root;
     this.#index = new FrozenIndex(root, path.join(folder, `${hash("sha256", root).slice(0, 16)}.index`));
     this.#blobs = blobs;
+    this.#storage = storage;
     this.#seen = new Map(saved?.seen);
     this.#ignored = new Set(saved?.ignored);
   }
@@ -54,9 +62,12 @@ export class Snapshot {
 
   /** Takes the present state as known. */
   async reset(): Promise<void> {
-    const { changed, ignored, nested } = await this.#index.renew();
-    const inner = [...nested, ...this.#index.submodules];
-    this.#seen = await this.#look([...changed, ...this.#index.irregular]);
+    const { changed, ignored, nested, irregular, submodules } = await this.#index.renew();
+    if (changed.length > MOST_UNCOMMITTED) {
+      throw new Error(`${this.root} has more than ${MOST_UNCOMMITTED} uncommitted files.`);
+    }
+    const inner = await this.#withoutOurs([...nested, ...submodules]);
+    this.#seen = await this.#look([...changed, ...irregular]);
     this.#ignored = new Set([...ignored, ...inner.map((name) => `${name}/`), ".git", ".git/"]);
     this.inner = inner.map((name) => path.join(this.root, name));
   }
@@ -107,7 +118,7 @@ export class Snapshot {
 
   async #look(names: readonly string[]): Promise<Map<string, Seen>> {
     let room = MOST_COPIED_BYTES;
-    const looked = await mapFiles(new Set(names), async (name): Promise<[string, Seen]> => {
+    const looked = await mapFiles(new Set(await this.#withoutOurs(names)), async (name): Promise<[string, Seen]> => {
       const file = path.join(this.root, name);
       const stats = await statFile(file);
       if (!stats) return [name, { version: null }];
@@ -120,6 +131,12 @@ export class Snapshot {
       return [name, { version: await this.#blobs.capture(file, stats), ...(!fresh && { stamp }) }];
     });
     return new Map(looked);
+  }
+
+  /** The editor's storage can lie inside the repository. */
+  async #withoutOurs(names: readonly string[]): Promise<string[]> {
+    const ours = `${relativeName(this.root, await realTarget(this.#storage))}/`;
+    return names.filter((name) => !name.startsWith(ours));
   }
 
   #isIgnored(name: string): boolean {

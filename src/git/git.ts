@@ -58,8 +58,13 @@ const FLAGS: Record<string, readonly string[]> = {
 
 /** These convert no file, so they need not wait for the list of filters. */
 const UNFILTERED = new Set(
-  "check-ignore config diff-tree for-each-ref init ls-tree merge-base rev-list rev-parse symbolic-ref".split(" "),
+  "config diff-tree for-each-ref init ls-tree merge-base rev-list rev-parse symbolic-ref".split(" "),
 );
+/** Nor do these, with no other options. */
+const UNFILTERED_WITH: Record<string, readonly string[]> = {
+  "cat-file": ["--batch"],
+  "ls-files": ["-z", "-v", "--", "--stage", "--debug", "--eol", "--cached", "--others", "--exclude-standard"],
+};
 
 /** Set when the editor was started from a hook or a rebase, these would point git at another repository. */
 const INHERITED =
@@ -72,7 +77,9 @@ const INHERITED =
  */
 export async function git(cwd: string, args: readonly string[], options: GitOptions = {}): Promise<GitOutput> {
   const [command = "", ...rest] = args;
-  const settings = [...SETTINGS, ...(UNFILTERED.has(command) ? [] : await driverOverrides(cwd, options))];
+  const harmless = (arg: string): boolean => UNFILTERED_WITH[command]?.includes(arg) || !arg.startsWith("-");
+  const unfiltered = UNFILTERED.has(command) || (command in UNFILTERED_WITH && rest.every(harmless));
+  const settings = [...SETTINGS, ...(unfiltered ? [] : await driverOverrides(cwd, options))];
   const [{ execa }, program] = await Promise.all([import("execa"), findGit()]);
   options.signal?.throwIfAborted();
   const inherited = Object.entries(process.env).filter(([name]) => !INHERITED.test(name));
@@ -83,7 +90,7 @@ export async function git(cwd: string, args: readonly string[], options: GitOpti
       ...Object.fromEntries(inherited),
       LC_ALL: "C",
       GIT_OPTIONAL_LOCKS: "0",
-      GIT_LITERAL_PATHSPECS: command === "check-ignore" ? "0" : "1",
+      GIT_LITERAL_PATHSPECS: "1",
       GIT_TERMINAL_PROMPT: "0",
       GIT_NO_LAZY_FETCH: "1",
       GIT_ALLOW_PROTOCOL: "none",

@@ -44,6 +44,7 @@ test("Apply merges, marks conflicts, keeps what cannot be merged, and can be und
     "old/f": "o",
     tool: "t",
   });
+  repo.git("branch", "elsewhere", repo.git("commit-tree", "-m", "The user's", "HEAD^{tree}"));
   const { start, changes, undo, storage } = createChanges(repo.dir);
   const run = await start(undefined, isolated);
   await run.write("both", numbered({ 1: "agent" }));
@@ -74,6 +75,19 @@ test("Apply merges, marks conflicts, keeps what cannot be merged, and can be und
   await undo(run.dispatchId);
   expect(treeOf(repo.dir)).toEqual(mine);
 });
+
+test.each(["git stash -q", "git checkout -qb side; git commit -qam x; git checkout -q main"])(
+  "Apply keeps a checkout whose work is put aside by %s",
+  async (command) => {
+    const repo = createRepo({ f: "f\n" });
+    const { start, changes } = createChanges(repo.dir);
+    const run = await start(undefined, isolated);
+    await run.shell(`echo x > f; ${command}`);
+    await run.end();
+    expect(await changes.apply(run.id)).toMatchObject({ sideWork: true, written: [] });
+    expect(existsSync(run.cwd)).toBe(true);
+  },
+);
 
 test("work outlives its window, its dispatch's records and the history that it began from", async () => {
   const repo = createRepo({ f: numbered() });

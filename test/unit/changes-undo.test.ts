@@ -125,6 +125,14 @@ test("a command that changes hundreds of files is undone whole, and the card lis
   expect(treeOf(repo.dir)).toEqual(before);
 });
 
+test("our own storage is never a change, even inside the repository", async () => {
+  const repo = createRepo({ a: "a\n" });
+  const run = await createChanges(repo.dir, repo.path("data")).start();
+  await run.shell("echo b > a");
+  await run.shell("echo c > a");
+  expect(await run.end()).toEqual(["a"]);
+});
+
 test("a file that only stops being ignored is not the agent's", async () => {
   const repo = createRepo({ ".gitignore": ".env\nbuild/\n" });
   repo.write({ ".env": "KEY=1\n", "build/out": "o" });

@@ -20,7 +20,8 @@ export async function applyCheckout(parts: Parts, checkout: Named, overwrite?: s
   await Promise.all([buffers.catchUp(), closeTabsIfGone(checkout.root)]);
   const name = await changes.naming();
   const { written, marked, conflicts } = outcome;
-  const trouble = troubleOf(outcome, name);
+  const aside = outcome.sideWork ? "It has a stash or another branch, which Apply does not take." : "";
+  const trouble = `${troubleOf(outcome, name)} ${aside}`.trim();
   if (marked[0] !== undefined) {
     await openAtMarker((await workspaceSpelling())(marked[0]));
     void vscode.window.showWarningMessage(`Applied, with conflict markers to resolve in ${listed(marked, name)}.`);
