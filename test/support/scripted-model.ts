@@ -203,7 +203,8 @@ async function stream(response: ServerResponse, request: ModelRequest, reply: St
       await write(delta({ tool_calls: [call] }));
     }
     due += reply.paceMs ?? 0;
-    if (due > now()) await sleep(due - now());
+    const early = due - now();
+    if (early > 0) await sleep(early);
   }
 
   if (reply.end === "drop") response.destroy();

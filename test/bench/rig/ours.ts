@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { createSample } from "../../../scripts/demo/sample.ts";
 import { openEditor } from "../../support/editor.ts";
+import { chatOf } from "../../support/editor-chat.ts";
 import { EXTENSION_ID } from "../../support/editor/profile.ts";
 import { createPiHome } from "../../support/pi-home.ts";
 import { now, type Script, startScriptedModel } from "../../support/scripted-model.ts";
@@ -98,6 +99,7 @@ export async function openBench({ packages = [] as string[], settings = {} } = {
   const chat: Way = {
     name: "chat",
     async run({ tasks }) {
+      await chatOf(editor).open("default");
       await editor.execute("workbench.action.chat.open", {
         query: `@subagent /run ${AGENT} ${tasks[0]}`,
         isPartialQuery: true,
