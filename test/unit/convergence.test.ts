@@ -1,14 +1,14 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Book } from "../../src/findings/book.ts";
 import { noteFor, upheldIn } from "../../src/findings/briefs.ts";
 import { converge } from "../../src/findings/converge.ts";
-import { stamp } from "../../src/findings/finding.ts";
+import { moveTo, stamp } from "../../src/findings/finding.ts";
 import { paced } from "../../src/findings/pace.ts";
 import { RunRecord } from "../../src/findings/run-record.ts";
 import { findMoved, snapshotOf } from "../../src/findings/snapshot.ts";
-import { type FileSource, readSourceNow } from "../../src/findings/source.ts";
+import { type FileSource, readSourceNow, Source } from "../../src/findings/source.ts";
 import { tempDir, writeFiles } from "../support/files.ts";
 import { readIn } from "../support/reports.ts";
 
@@ -141,6 +141,17 @@ describe("findings are stored", () => {
     await book.sync();
     expect(book.all().map(({ message }) => message)).toEqual(["total ignores tax"]);
     expect(readFileSync(join(storage, "findings.json"), "utf8")).not.toContain("secret words");
+  });
+
+  test("version 1 of both formats opens, and its anchors still follow", async () => {
+    const storage = tempDir();
+    cpSync(new URL("../fixtures/findings-v1", import.meta.url), storage, { recursive: true });
+    const findings = await new Book(storage, () => true).sync();
+    const record = await RunRecord.open(join(storage, "links-r1.jsonl"));
+    expect(record.snapshotFor("/shop/cart.ts", { line: 2 })).toEqual({ snapshot: findings[0]!.snapshot, counts: true });
+    expect([record.linksOf("cart.ts:2")?.length, record.leftOut.skipped.length]).toEqual([1, 1]);
+    moveTo(findings, snapshotOf({ source: new Source("// New\nlet sum = 0;\nsum += item.price;\n"), inode: 7, at: 0 }));
+    expect(findings).toMatchObject([{ id: "F-3k9a", line: 3, outdated: false, dismissed: true }]);
   });
 
   test("a later release's file is left alone, and a broken one is set aside", async () => {
