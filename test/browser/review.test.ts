@@ -116,7 +116,7 @@ test("after a reload the findings are back, and an old report's link has followe
 
   await editor.execute("subagent.showRun");
   const panel = await editor.webview(".findings");
-  await panel.getByText("src/cart.js:10", { exact: true }).click();
+  await panel.getByRole("link", { name: "src/cart.js:10", exact: true }).click();
   await expect.poll(() => editor.cursor()).toMatchObject({ line: 13, text: "  return items[items.length];" });
 });
 
@@ -153,7 +153,7 @@ test("a link follows its file through a rename, and shows its code on hover", as
   model.reset(() => "It starts at `src/cart.js:12`.");
   await editor.execute("subagent.run", { agent: "scout", task: "Where?" });
   const panel = await editor.webview("text=It starts at");
-  const link = panel.getByText("src/cart.js:12", { exact: true });
+  const link = panel.getByRole("link", { name: "src/cart.js:12", exact: true });
   await link.hover();
   await panel.getByText("export function last(items)").waitFor();
   repo.git("add", "src");
@@ -169,7 +169,7 @@ test("a worktree's link opens the worktree's file, and the user's own once that 
   model.reset(inTurns(callTool("write", { path: "notes.txt", content: "one\ntwo\n" }), "I wrote `notes.txt:2` there."));
   await editor.execute("subagent.run", { agent: "worker", task: "Write", isolation: "worktree" });
   const panel = await editor.webview("text=I wrote");
-  const link = panel.getByText("notes.txt:2", { exact: true });
+  const link = panel.getByRole("link", { name: "notes.txt:2", exact: true });
   await link.click();
   await expect
     .poll(() => editor.cursor())
