@@ -9,7 +9,7 @@ import { createRecordReader } from "./lines.ts";
 import type { PiCommand } from "./locate.ts";
 import { type PiEvent, readRecord } from "./records.ts";
 import { readable, Stderr } from "./stderr.ts";
-import { killWindowsTree, sweepStrays } from "./strays.ts";
+import { killTree, sweepStrays } from "./strays.ts";
 
 /** Longer than the half minute that pi waits for a stale lock on its logins. */
 const BOOT_MS = 60_000;
@@ -139,10 +139,7 @@ export class PiChild {
 
   #kill(reason: string): void {
     this.#fault ??= reason;
-    const kill = (): void => void this.#process.kill("SIGKILL");
-    const { pid } = this.#process;
-    if (process.platform === "win32" && pid && this.alive) void killWindowsTree(pid).then(kill);
-    else kill();
+    void killTree(this.#process);
   }
 
   #receive(line: string): void {

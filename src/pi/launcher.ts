@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { aborted } from "node:util";
 import type { Inventory } from "../protocol/bridge.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { PiChild } from "./child.ts";
@@ -64,7 +65,10 @@ export async function bootPi(options: LauncherOptions, key: SpareKey, signal: Ab
 
 async function bootAny(options: LauncherOptions, key: SpareKey, signal: AbortSignal): Promise<Booted | "locked"> {
   const { locator } = options;
-  const command = await locator.locate();
+  const locating = locator.locate();
+  await Promise.race([locating, aborted(signal, locating)]);
+  signal.throwIfAborted();
+  const command = await locating;
   try {
     return await bootOnce(options, command, key, signal);
   } catch (error) {

@@ -1,9 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
+import { MARKER_VARIABLE } from "../protocol/bridge.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { expandHome } from "./paths.ts";
+import { killTree, sweepStrays } from "./strays.ts";
 
 const PROBE_MS = 15_000;
 const manifestSchema = z.object({ version: z.string() });
@@ -15,6 +19,8 @@ export interface PiCommand {
   env: Record<string, string>;
   version: string;
 }
+
+type Program = Pick<PiCommand, "file" | "args" | "env">;
 
 export interface LocatorOptions {
   /** The folder of the copy in the package. */
@@ -78,7 +84,7 @@ export class PiLocator {
     }
   }
 
-  async #onPath(name: string): Promise<Pick<PiCommand, "file" | "args" | "env">> {
+  async #onPath(name: string): Promise<Program> {
     const { default: which } = await import("which");
     const { env } = this.#options;
     const file = await which(name, { path: env.PATH ?? env.Path, nothrow: true });
@@ -86,11 +92,8 @@ export class PiLocator {
     return { file, args: [], env: {} };
   }
 
-  async #probe(origin: PiCommand["origin"], program: Pick<PiCommand, "file" | "args" | "env">): Promise<PiCommand> {
-    const { execa } = await import("execa");
-    const env = { ...this.#options.env, ...program.env };
-    const options = { env, extendEnv: false, cwd: homedir(), stdin: "ignore", timeout: PROBE_MS, all: true } as const;
-    const { all } = await execa(program.file, [...program.args, "--version"], options);
+  async #probe(origin: PiCommand["origin"], program: Program): Promise<PiCommand> {
+    const all = await askVersion(program, this.#options.env);
     const [, version, major] = /^(?:pi )?v?((\d+)\.\d+\.\d+\S*)\s*$/m.exec(all) ?? [];
     if (!version) throw new Error("it does not print a version, so it is not pi.");
     if (Number(major) < 1) throw new Error(`it is version ${version}, and 1.0 or newer is needed.`);
@@ -98,7 +101,27 @@ export class PiLocator {
   }
 }
 
-function onEditorNode(script: string): Pick<PiCommand, "file" | "args" | "env"> {
+/** Resolves to all that the program printed. */
+async function askVersion({ file, args, env: own }: Program, inherited: NodeJS.ProcessEnv): Promise<string> {
+  const { execa } = await import("execa");
+  const marker = randomUUID();
+  const env = { ...inherited, ...own, [MARKER_VARIABLE]: marker };
+  const probe = execa(file, [...args, "--version"], {
+    env,
+    extendEnv: false,
+    cwd: homedir(),
+    stdin: "ignore",
+    all: true,
+  });
+  // execa's own timeout would end only a wrapper script, and then wait for the children that hold its pipes.
+  const result = await Promise.race([probe, delay(PROBE_MS, undefined, { ref: false })]);
+  if (result) return result.all;
+  await killTree(probe);
+  await sweepStrays(marker);
+  throw new Error(`it did not tell its version within ${PROBE_MS / 1000} s.`);
+}
+
+function onEditorNode(script: string): Program {
   return {
     file: process.execPath,
     args: [script],

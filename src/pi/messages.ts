@@ -1,8 +1,6 @@
 import * as z from "zod";
 import type { Block, RunEvent } from "../protocol/run-events.ts";
-
-/** Of a tool's output, or one of its arguments, as shown. The session file has all of it. */
-const SHOWN_CHARS = 64 * 1024;
+import { clip } from "../run/clip.ts";
 
 export const usageSchema = z.object({
   input: z.number(),
@@ -94,10 +92,4 @@ function assistantEvents(runId: string, { content, stopReason }: AssistantMessag
 
 function textOf(content: z.infer<typeof contentSchema>): string {
   return content.map(({ type, text }) => text ?? `[${type}]`).join("\n");
-}
-
-function clip(text: string): string {
-  if (text.length <= SHOWN_CHARS) return text;
-  // A slice would keep the whole string alive; a clone does not.
-  return `${structuredClone(text.slice(0, SHOWN_CHARS))}\n[${text.length - SHOWN_CHARS} more characters]`;
 }

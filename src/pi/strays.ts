@@ -1,4 +1,4 @@
-import { execFile, execFileSync } from "node:child_process";
+import { type ChildProcess, execFile, execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -23,10 +23,15 @@ export function sweepStraysSync(marker: string): void {
   for (let round = 0; round < ROUNDS; round++) if (!killMarked(attempt(listProcessesSync) ?? [], marker)) return;
 }
 
-/** On Windows, a process's descendants can be found only while it lives, and `pi.cmd` is not pi itself. */
-export async function killWindowsTree(pid: number): Promise<void> {
-  const taskkill = join(process.env.SystemRoot ?? String.raw`C:\Windows`, "System32", "taskkill.exe");
-  await promisify(execFile)(taskkill, ["/F", "/T", "/PID", String(pid)], { windowsHide: true }).catch(() => undefined);
+/** On Windows, which has no sweep, this takes the descendants too. They can be found only while the process lives. */
+export async function killTree(child: Pick<ChildProcess, "pid" | "exitCode" | "kill">): Promise<void> {
+  if (process.platform === "win32" && child.exitCode === null) {
+    const taskkill = join(process.env.SystemRoot ?? String.raw`C:\Windows`, "System32", "taskkill.exe");
+    await promisify(execFile)(taskkill, ["/F", "/T", "/PID", String(child.pid)], { windowsHide: true }).catch(
+      () => undefined,
+    );
+  }
+  child.kill("SIGKILL");
 }
 
 /** Returns whether it found any. */
