@@ -34,7 +34,6 @@ beforeAll(async () => {
     "agents/lead.md": "---\ndescription: Delegates\ntools: read\nallowSubagents: true\n---\nYou are the lead.",
   };
   editor = await openEditor({ folder: repo.dir, home: createPiHome(model, { files }) });
-  await editor.openFile("src/cart.js");
 });
 
 afterAll(async () => {
@@ -208,6 +207,19 @@ test("Cancel keeps the partial reply, and Continue goes on", async () => {
   expect(await panel.locator(".reply").allInnerTexts()).toEqual(["Half a thought", "The other half."]);
 });
 
+test("a budget stop names its limit, Continue brings a fresh allowance, and Delete empties the panel", async () => {
+  model.reset(inTurns(callTool("ls", {}), "So far.", "All of it."));
+  const panel = await start({ agent: "scout", task: "Use two turns", maxTurns: 2 });
+  await panel.getByText("Stopped at the limit of 2 turns").waitFor();
+  await panel.getByRole("progressbar", { name: "Turns 2 / 2" }).waitFor();
+  await button(panel, "Continue").click();
+  await standing(panel, "Done");
+  await panel.getByRole("progressbar", { name: "Turns 1 / 2" }).waitFor();
+  await button(panel, "Delete Run").click();
+  await editor.modal("Delete");
+  await panel.getByText("No run to show").waitFor();
+});
+
 test("a provider's refusal says what happened, and its button leads to the login", async () => {
   model.reset(() => ({ status: 401, message: "This key has expired" }));
   const panel = await start({ agent: "scout", task: "Be refused" });
@@ -241,8 +253,7 @@ test("a workflow goes step by step: the plan is edited, and a failed step is ret
   await card(panel, "worker").getByText("Bad luck").waitFor();
   await editor.screenshot("panel-failed-step");
   await button(panel, "Retry from This Step").click();
-  // The step pauses again, so that its hand-over can be put right.
-  await plan.fill("1. Use reduce.");
+  expect(await plan.inputValue(), "the step pauses again, and keeps the edit").toBe("1. Use reduce.");
   await plan.press("Control+Enter");
   await panel.getByText("Fixed it.").waitFor();
   await standing(panel, "Done");

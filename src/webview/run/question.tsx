@@ -3,13 +3,14 @@ import type { Answer, Question } from "../../protocol/run-events.ts";
 import { isCut, withEllipsis } from "../../run/cut.ts";
 import type { RunState } from "../../run/state.ts";
 import { Icon } from "../icon.tsx";
-import { act, draftOf } from "./page-state.ts";
+import { act, draftOf, shown } from "./page-state.ts";
 import { TextBox } from "./text-box.tsx";
 
 export function QuestionBox({ run, question }: { run: RunState; question: Question }): JSX.Element {
   const { id: questionId, kind, title, message, options = [], text = "" } = question;
-  const draft = draftOf(`${run.id} ${questionId}`);
   const isHandover = kind === "handover";
+  // A retried step asks about the same hand-over again, and the user's edits must still be there.
+  const draft = draftOf(isHandover ? `${shown.peek()?.id} ${run.stage} ${text}` : `${run.id} ${questionId}`);
   const hasText = kind !== "select" && kind !== "confirm";
   const heading = isHandover ? title : `${run.agent} asks: ${title}`;
 
