@@ -4,6 +4,7 @@ import { SubagentError } from "../../protocol/errors.ts";
 import type { DispatchState } from "../../run/state.ts";
 import { registerCommands } from "../commands/launch.ts";
 import type { Parts } from "./actions.ts";
+import { closeDeadTabs } from "./dead-tabs.ts";
 import { pickLive } from "./pick-live.ts";
 import { RunPanel, TITLE, type PanelServices } from "./run-panel.ts";
 import { registerWholeTexts } from "./whole-text.ts";
@@ -29,6 +30,7 @@ export function registerPanel(services: PanelServices, { history, ...parts }: Pa
   let panel: RunPanel | undefined;
   let latestId: string | undefined;
   let requests = 0;
+  let reviving = 0;
 
   function attach(tab: vscode.WebviewPanel): RunPanel {
     tab.onDidDispose(() => (panel = undefined));
@@ -63,11 +65,14 @@ export function registerPanel(services: PanelServices, { history, ...parts }: Pa
   context.subscriptions.push(
     shown,
     registerWholeTexts(store),
+    closeDeadTabs(VIEW_TYPE, () => reviving > 0 || (panel?.tab.visible ?? false)),
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
       async deserializeWebviewPanel(tab, state: unknown) {
         let closed = false;
         tab.onDidDispose(() => (closed = true));
+        reviving++;
         const dispatch = await load(pageStateSchema.safeParse(state).data?.dispatchId).catch(() => undefined);
+        reviving--;
         if (closed) return;
         // A tab is revived only when first seen, by which time a run may have opened another.
         panel?.tab.dispose();
