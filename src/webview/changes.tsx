@@ -73,7 +73,7 @@ function File({ file, undoable, act }: { file: ChangedFile; undoable: boolean; a
         type="button"
         class="changes-open"
         title={`${file.path} (${file.kind})`}
-        aria-label={`Open the diff of ${file.path}, ${file.kind}`}
+        aria-description={`Opens the diff of this ${file.kind} file`}
         disabled={file.state === "unkept"}
         onClick={() => act("open", file.id)}
       >
