@@ -115,3 +115,11 @@ test("only a whole review of its file makes a finding no longer reported", async
   await review("## Files Reviewed\n- `quiet/a.txt`");
   assert.deepEqual(problems("quiet"), ["quiet/a.txt:5 wrong (no longer reported)"]);
 });
+
+test("of a very long report, the result has every finding and the editor the first 500", async () => {
+  repo.write({ "long/a.txt": VALUES });
+  const items = Array.from({ length: 600 }, (_, n) => `- \`long/a.txt:${(n % 40) + 1}\` - fault ${n}`);
+  const { findings } = await review(`## Warnings\n${items.join("\n")}`);
+  assert.equal(findings.length, 600);
+  await until(() => problems("long").length === 500, "500 problems");
+});

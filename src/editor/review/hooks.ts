@@ -7,15 +7,19 @@ import type { Reading } from "../../findings/report.ts";
 import { checkoutsOf, isWithin, rebase, workspacePath } from "../../findings/places.ts";
 import { filesEdited, filesGiven, filesTouched, roleOf } from "../../findings/run-files.ts";
 import type { Reference } from "../../protocol/api.ts";
+import { messageOf } from "../../protocol/errors.ts";
 import type { Target } from "../../protocol/links.ts";
 import type { RunState } from "../../run/state.ts";
+import type { Services } from "../services.ts";
 import type { Board } from "./board.ts";
 import { foldersOnDisk, type Reports } from "./reports.ts";
 
 /** Of one report, in the editor. The API's result has them all. */
 const MAX_FINDINGS = 500;
+/** With more findings than this, the result does not wait for the editor to show them. */
+const MAX_AWAITED = 50;
 
-export function createHooks(board: Board, reports: Reports): RunHooks {
+export function createHooks({ log }: Pick<Services, "log">, board: Board, reports: Reports): RunHooks {
   function note(run: RunState): { note: string } | undefined {
     const findings = board.book.all();
     if (roleOf(run) !== "reviewer" && !findings.some(({ agent }) => agent === run.step.agent)) return undefined;
@@ -71,8 +75,11 @@ export function createHooks(board: Board, reports: Reports): RunHooks {
         if (item.kind === "text" && item.text !== run.output && run.output.includes(item.text))
           await reports.read(item.text, run);
       }
-      if (!run.step.coordinator && (reading.findings.length > 0 || roleOf(run) === "reviewer"))
-        await file(context, reading, status === "ok");
+      if (!run.step.coordinator && (reading.findings.length > 0 || roleOf(run) === "reviewer")) {
+        const filed = file(context, reading, status === "ok");
+        if (reading.findings.length <= MAX_AWAITED) await filed;
+        else filed.catch((error: unknown) => log.error(`Could not list the findings: ${messageOf(error)}`));
+      }
       const folders = foldersOnDisk();
       const toReference = ({ files: [path = ""], line, endLine }: Target): Reference => ({
         path: workspacePath(path, folders),

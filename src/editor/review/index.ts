@@ -58,7 +58,7 @@ export function registerReview(services: Services): Review {
 
   return {
     links: createLinks(reports),
-    hooks: createHooks(board, reports),
+    hooks: createHooks(services, board, reports),
     reviewChanges,
     onAction: ({ verb, ids }) => actions[verb](ids.flatMap((id) => board.book.get(id) ?? [])),
     async onOpen({ id, runs }) {
