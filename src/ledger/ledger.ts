@@ -34,9 +34,9 @@ export interface Ledger {
   history: History;
   /** This workspace, since the last reset. */
   stats(): Promise<{ agents: AgentStats[] }>;
-  view(query: Query): Promise<LedgerView>;
   /** Each item keeps its identity until some window adds to the figures. */
   accounts(scope: Filter["scope"]): Promise<Account[]>;
+  view(query: Query, accounts: Account[]): Promise<LedgerView>;
   export(filter: Filter, format: ExportFormat): Promise<Buffer>;
   reset(): Promise<void>;
   recordModelCall(model: string, tally: Tally): void;
@@ -82,20 +82,20 @@ export function openLedger({ store, workspace, onWriteError, ...options }: Ledge
     return books.read(scope, () => journal.unwritten());
   }
 
-  async function select({ scope, period }: Filter): Promise<{ accounts: Account[]; lines: Line[] }> {
-    const read = await accounts(scope);
-    return { accounts: read, lines: await selectLines(read, period, { windowId: window.id, now: Date.now() }) };
+  function select(read: Account[], { period }: Filter): Promise<Line[]> {
+    return selectLines(read, period, { windowId: window.id, now: Date.now() });
   }
 
   return {
     history,
     accounts,
     async stats() {
-      const { rows } = await summarise((await select(DEFAULT_FILTER)).lines, "agent");
+      const { rows } = await summarise(await select(await accounts("workspace"), DEFAULT_FILTER), "agent");
       return { agents: rows.map(toAgentStats) };
     },
-    view: async (query) => buildView(query, await select(query), history),
-    export: async (filter, format) => exportLines((await select(filter)).lines, { format, filter, workspace }),
+    view: async (query, read) => buildView(query, { accounts: read, lines: await select(read, query) }, history),
+    export: async (filter, format) =>
+      exportLines(await select(await accounts(filter.scope), filter), { format, filter, workspace }),
     async reset() {
       journal.recordReset();
       // What happens in the marker's own millisecond counts as before it.

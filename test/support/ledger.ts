@@ -30,7 +30,8 @@ export function openWindow(storage = newStorage(), { store = new RunStore(), wor
     emit(id: string, ...events: (RunEvent | RunEvent[])[]) {
       for (const event of events.flat()) store.emit(id, event);
     },
-    view: (query: Partial<Query> = {}) => ledger.view({ ...DEFAULT_FILTER, ...query }),
+    view: async (query: Partial<Query> = {}) =>
+      ledger.view({ ...DEFAULT_FILTER, ...query }, await ledger.accounts(query.scope ?? "workspace")),
   };
 }
 

@@ -90,13 +90,14 @@ export class LedgerPage {
   async #update(): Promise<void> {
     const { query } = this;
     try {
-      const inputs = [query, midnight(Date.now()), ...(await this.#ledger.accounts(query.scope))];
+      const accounts = await this.#ledger.accounts(query.scope);
+      const inputs = [query, midnight(Date.now()), ...accounts];
       const same =
         inputs.length === this.#inputs.length && inputs.every((input, index) => input === this.#inputs[index]);
       // A running lane grows with the clock.
       if (same && !this.#view?.timeline?.lanes.some(({ status }) => status === "running")) return;
       this.#inputs = inputs;
-      this.#view = await this.#ledger.view(query);
+      this.#view = await this.#ledger.view(query, accounts);
       this.#send();
     } catch (error) {
       if (this.#view) this.#services.log.error("The ledger could not be read.", error);
