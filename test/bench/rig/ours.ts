@@ -99,7 +99,7 @@ export async function openBench({ packages = [] as string[], settings = {} } = {
   const chat: Way = {
     name: "chat",
     async run({ tasks }) {
-      await chatOf(editor).open("default");
+      await chatOf(editor).open("pi's default");
       await editor.execute("workbench.action.chat.open", {
         query: `@subagent /run ${AGENT} ${tasks[0]}`,
         isPartialQuery: true,
