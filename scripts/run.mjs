@@ -18,4 +18,7 @@ if (!existsSync(node) || wanted.some(([name, version]) => manifestIn(`node_modul
 
 const command = spawn(node, process.argv.slice(2), { stdio: "inherit" });
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => command.kill(signal));
+// npm passes a signal only to its shell, which may die without passing it on.
+const shell = process.ppid;
+setInterval(() => process.ppid !== shell && command.kill(), 500).unref();
 command.on("exit", (code) => process.exit(code ?? 1));

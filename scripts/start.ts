@@ -17,6 +17,12 @@ import { downloadDesktop, installVsix } from "./editor/install.ts";
 import { packageExtension } from "./package.ts";
 import { ROOT } from "./paths.ts";
 
+const BROWSER_SETTINGS = {
+  "workbench.startupEditor": "readme",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "remote.autoForwardPorts": false,
+};
+
 const { values: flags } = parseArgs({ options: { browser: { type: "boolean" }, scripted: { type: "boolean" } } });
 const env = userEnvironment();
 
@@ -58,7 +64,7 @@ async function openDesktop(program: string, args: string[]): Promise<void> {
 async function openCodeServer(): Promise<void> {
   const interrupted = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   const profile = profileIn(tempDir());
-  writeFiles(profile.userData, { "User/settings.json": { "workbench.startupEditor": "readme" } });
+  writeFiles(profile.userData, { "User/settings.json": BROWSER_SETTINGS });
   await installSearchTools();
   await installVsix(await packageExtension(tempDir()), profile);
   const password = randomBytes(12).toString("hex");
