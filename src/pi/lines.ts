@@ -20,7 +20,9 @@ export function createRecordReader(onRecord: (line: string) => void): (chunk: Bu
     parts.push(part);
     size += part.length;
     if (headWasShort) skipping = REPEATS.test(Buffer.concat(parts, Math.min(size, HEAD_BYTES)).toString("latin1"));
-    if (size > MAX_RECORD_BYTES) throw new Error(`pi sent one message of over ${MAX_RECORD_BYTES / 2 ** 20} MB.`);
+    if (size <= MAX_RECORD_BYTES) return;
+    parts = [];
+    throw new Error(`pi sent one message of over ${MAX_RECORD_BYTES / 2 ** 20} MB.`);
   }
 
   return (chunk) => {

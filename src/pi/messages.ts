@@ -49,7 +49,6 @@ export const messageSchema = z.discriminatedUnion("role", [
     usage: usageSchema.optional(),
   }),
 ]);
-export type PiMessage = z.infer<typeof messageSchema>;
 
 /** The transcript events for one finished message, whether it came from pi's output or from its session file. */
 export function messageEvents(runId: string, raw: unknown): RunEvent[] {

@@ -29,17 +29,13 @@ test("a task arrives unchanged, whatever it starts with or holds", async () => {
   const rig = await createRig({ folder: { "a.ts": "" }, home: { files } });
   // Steering takes the same way as a task, so one process can try them all.
   rig.model.script = async ({ turn }) => {
-    if (texts[turn + 1]) await rig.dispatcher.steer(rig.latest().runs[0]!.id, texts[turn + 1]!);
+    const next = texts[turn + 1];
+    if (next === undefined) return "Done.";
+    await rig.dispatcher.steer(rig.latest().runs[0]!.id, next);
     return callTool("ls", {});
   };
-  await rig.run({ agent: "scout", task: texts[0], maxTurns: 50 }, { signal: stopAfter(texts.length) });
-  expect(rig.model.requests.slice(0, texts.length).map(({ lastUser }) => lastUser)).toEqual(texts);
-
-  function stopAfter(turns: number) {
-    const controller = new AbortController();
-    rig.store.subscribe(() => rig.model.requests.length >= turns && controller.abort());
-    return controller.signal;
-  }
+  await rig.run({ agent: "scout", task: texts[0] });
+  expect(rig.model.requests.map(({ lastUser }) => lastUser)).toEqual(texts);
 });
 
 test("a run is not disturbed by an extension's timer, dialog, prompts or prints", async () => {
