@@ -5,7 +5,7 @@ import type { Inventory } from "../protocol/bridge.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { PiChild } from "./child.ts";
 import { watchInputs } from "./inputs.ts";
-import type { PiCommand, PiLocator } from "./locate.ts";
+import { type PiCommand, type PiLocator, piPathError } from "./locate.ts";
 
 /** pi treats a lock on its settings or its trust decisions as stale after ten seconds. */
 const LOCK_MS = 20_000;
@@ -72,7 +72,8 @@ async function bootAny(options: LauncherOptions, key: SpareKey, signal: AbortSig
   try {
     return await bootOnce(options, command, key, signal);
   } catch (error) {
-    if (command.origin !== "path" || signal.aborted) throw error;
+    if (command.origin === "packaged" || signal.aborted) throw error;
+    if (command.origin === "setting") throw piPathError(options.piPath() ?? command.file, error);
     const booted = await bootOnce(options, locator.packaged, key, signal);
     if (booted !== "locked") locator.preferPackaged(messageOf(error));
     return booted;

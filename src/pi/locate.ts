@@ -1,16 +1,17 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as z from "zod";
 import { MARKER_VARIABLE } from "../protocol/bridge.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
+import { parseJson } from "../protocol/json.ts";
 import { expandHome } from "./paths.ts";
 import { killTree, sweepStrays } from "./strays.ts";
 
 const PROBE_MS = 15_000;
-const manifestSchema = z.object({ version: z.string() });
+const manifestSchema = z.object({ name: z.string().endsWith("/pi-coding-agent"), version: z.string() });
 
 export interface PiCommand {
   origin: "setting" | "path" | "packaged";
@@ -71,8 +72,7 @@ export class PiLocator {
       const isScript = /\.[cm]?js$/.test(path) && statSync(path).isFile();
       return await this.#probe("setting", isScript ? onEditorNode(path) : await this.#onPath(path));
     } catch (error) {
-      const message = `The pi named by subagent.piPath (${setting}) does not work: ${messageOf(error)}`;
-      throw new SubagentError("unavailable", message, { kind: "open-setting", setting: "subagent.piPath" });
+      throw piPathError(setting, error);
     }
   }
 
@@ -93,12 +93,26 @@ export class PiLocator {
   }
 
   async #probe(origin: PiCommand["origin"], program: Program): Promise<PiCommand> {
-    const all = await askVersion(program, this.#options.env);
+    const all = installedVersion(program) ?? (await askVersion(program, this.#options.env));
     const [, version, major] = /^(?:pi )?v?((\d+)\.\d+\.\d+\S*)\s*$/m.exec(all) ?? [];
     if (!version) throw new Error("it does not print a version, so it is not pi.");
     if (Number(major) < 1) throw new Error(`it is version ${version}, and 1.0 or newer is needed.`);
     return { origin, ...program, version };
   }
+}
+
+export function piPathError(setting: string, cause: unknown): SubagentError {
+  const message = `The pi named by subagent.piPath (${setting}) does not work: ${messageOf(cause)}`;
+  return new SubagentError("unavailable", message, { kind: "open-setting", setting: "subagent.piPath" });
+}
+
+/** Asking takes most of a boot's time, and pi's script, in `dist` or `dist/bundle`, has its manifest above it. */
+function installedVersion({ file, args: [script = file] }: Program): string | undefined {
+  const folder = dirname(realpathSync(script));
+  const manifests = ["..", "../.."].map((up) => join(folder, up, "package.json")).filter((path) => existsSync(path));
+  return manifests
+    .map((path) => manifestSchema.safeParse(parseJson(readFileSync(path, "utf8"))).data?.version)
+    .find(Boolean);
 }
 
 /** Resolves to all that the program printed. */

@@ -1,8 +1,8 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, test } from "vitest";
-import { ROOT } from "../../scripts/paths.ts";
 import { agent, createRig, type RigOptions } from "../support/dispatch.ts";
 import { tempDir } from "../support/files.ts";
 import { extension, TIMER } from "../support/pi-extensions.ts";
@@ -11,6 +11,7 @@ import { endLeftoversOf, pisOf, processesOf } from "../support/processes.ts";
 import { callTool, inTurns, startScriptedModel } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
+const BARE_HOST = fileURLToPath(new URL("../support/bare-host.ts", import.meta.url));
 const BACKGROUND = "nohup sleep 601 >/dev/null 2>&1 &";
 const HANG = 'fs.writeFileSync("reached", ""); await new Promise(() => {});';
 const HANG_AT_SHUTDOWN = `${TIMER} pi.on("session_shutdown", () => new Promise(() => {}));`;
@@ -123,7 +124,7 @@ test.each([
   const home = createPiHome(model, { files: { "extensions/mine.js": extension(source) } });
   endLeftoversOf(home);
   const folder = tempDir();
-  const host = spawn(process.execPath, [join(ROOT, "test/support/bare-host.ts"), folder, PI_CLI], { env: home.env });
+  const host = spawn(process.execPath, [BARE_HOST, folder, PI_CLI], { env: home.env });
   let printed = "";
   host.stdout.on("data", (text) => (printed += text));
   await until(() => printed.includes("Holding") || existsSync(join(folder, "reached")));

@@ -1,7 +1,8 @@
-import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { SEARCH_TOOLS } from "../../scripts/paths.ts";
+import { bareBinding } from "../support/bare-binding.ts";
 import { createRig } from "../support/dispatch.ts";
 import { tempDir } from "../support/files.ts";
 import { extension } from "../support/pi-extensions.ts";
@@ -44,6 +45,39 @@ test.each([
   expect(await rig.run(GO)).toMatchObject([{ status: "ok" }]);
   expect(await rig.pi.locator.locate()).toMatchObject({ origin: "packaged" });
   expect(rig.log.join("\n")).toContain("Using the packaged pi");
+});
+
+test("a pi that npm installed is not started to learn its version", async () => {
+  const prefix = tempDir({
+    "pi/package.json": { name: "@earendil-works/pi-coding-agent", version: "1.2.3" },
+    "pi/dist/bundle/cli.js": "#!/bin/sh\necho 'Needs Node 22' >&2; exit 1\n",
+  });
+  const [bin, script] = [tempDir(), join(prefix, "pi/dist/bundle/cli.js")];
+  chmodSync(script, 0o755);
+  symlinkSync(script, join(bin, "pi"));
+  const rig = await rigWithOnPath(bin);
+  expect(await rig.pi.locator.locate()).toMatchObject({ origin: "path", version: "1.2.3" });
+
+  rig.settings.piPath = join(bin, "pi");
+  await expect(rig.run(GO)).rejects.toMatchObject({
+    message: expect.stringMatching(/subagent\.piPath.*Needs Node 22/s),
+    cure: { kind: "open-setting" },
+  });
+  rig.settings.piPath = undefined;
+  expect(await rig.run(GO)).toMatchObject([{ status: "ok" }]);
+});
+
+test("warming a spare sends the provider nothing and writes no session", async () => {
+  const rig = await createRig();
+  const key = { cwd: rig.folder, approve: false, extensions: true };
+  const { child, inventory } = await rig.pi.spares.take({ key }, new AbortController().signal);
+  await child.bridge.call("bind", bareBinding(inventory));
+  await child.close();
+  expect(rig.model.requests).toEqual([]);
+  const written = [rig.storage, rig.home.home].flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map(String),
+  );
+  expect(written.filter((name) => name.endsWith(".jsonl"))).toEqual([]);
 });
 
 test("a wrong piPath is an error that names the cause, and mending it needs no reload", async () => {

@@ -1,6 +1,7 @@
 // A host in a process of its own, for a test to kill. It gives one task to one pi, and never answers `afterWrite`.
 import { DIST } from "../../scripts/paths.ts";
 import { createPi } from "../../src/pi/runtime.ts";
+import { bareBinding } from "./bare-binding.ts";
 
 const [cwd = "", piPath] = process.argv.slice(2);
 const { spares } = createPi({
@@ -18,17 +19,4 @@ child.bridge.handlers = {
   beforeWrite: () => undefined,
   afterWrite: () => new Promise(() => console.log("Holding afterWrite")),
 };
-await child.bridge.call("start", {
-  text: "Go",
-  advice: { lastTurn: false },
-  binding: {
-    model: inventory.models[0]!,
-    prompt: "",
-    systemPrompt: "append",
-    contextFiles: "none",
-    skills: [],
-    deny: [],
-    hostTools: [],
-    canWrite: true,
-  },
-});
+await child.bridge.call("start", { text: "Go", advice: { lastTurn: false }, binding: bareBinding(inventory) });
