@@ -231,7 +231,8 @@ test("a provider's refusal says what happened, and its button leads to the login
 });
 
 test("a workflow goes step by step: the plan is edited, and a failed step is retried", async () => {
-  const replies = ["It is in src/cart.js:3.", "1. Use <.", { status: 400, message: "Bad luck" }, "Fixed it."];
+  const fix = callTool("edit", { path: "src/cart.js", edits: [{ oldText: "i <= items", newText: "i < items" }] });
+  const replies = ["It is in src/cart.js:3.", "1. Use <.", { status: 400, message: "Bad luck" }, fix, "Fixed it."];
   model.reset(({ index }) => replies[index]);
   await editor.command("Subagent: Run Workflow");
   await editor.pick(/^implement$/);
@@ -257,7 +258,10 @@ test("a workflow goes step by step: the plan is edited, and a failed step is ret
   await plan.press("Control+Enter");
   await panel.getByText("Fixed it.").waitFor();
   await standing(panel, "Done");
-  expect(model.requests.map(({ firstUser }) => firstUser.trim().split("\n").at(-1))).toEqual([
+  await button(panel, "Edit").click();
+  await panel.getByText("1 file changed").waitFor();
+  expect(await seriousFaults(panel)).toEqual([]);
+  expect(model.requests.slice(0, 4).map(({ firstUser }) => firstUser.trim().split("\n").at(-1))).toEqual([
     "Fix the total",
     "It is in src/cart.js:3.",
     "1. Use reduce.",
