@@ -2,8 +2,8 @@ import type { Budgets } from "../protocol/api.ts";
 import { formatBudget } from "../run/format.ts";
 import type { Settings } from "./settings.ts";
 
-export const BUDGET_KINDS = { maxTurns: "turns", timeoutMs: "time", maxTokens: "tokens", maxCost: "cost" } as const;
-export const BUDGET_KEYS = Object.keys(BUDGET_KINDS) as (keyof Budgets)[];
+const BUDGET_KINDS = { maxTurns: "turns", timeoutMs: "time", maxTokens: "tokens", maxCost: "cost" } as const;
+const BUDGET_KEYS = Object.keys(BUDGET_KINDS) as (keyof Budgets)[];
 
 /** The call beats the file, which beats the default. */
 export function resolveBudgets(

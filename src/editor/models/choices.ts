@@ -6,7 +6,7 @@ import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
 
 /** Model choices go to the user's settings: one from the repository would not count. */
-export async function saveDefaultModel(model: string | undefined): Promise<void> {
+async function saveDefaultModel(model: string | undefined): Promise<void> {
   await vscode.workspace.getConfiguration("subagent").update("defaultModel", model, vscode.ConfigurationTarget.Global);
 }
 
