@@ -9,7 +9,7 @@ const pages = ["README.md", ...names.map((name) => `docs/${name}`)].map((path) =
   path,
   text: readFileSync(join(ROOT, path), "utf8"),
 }));
-const manual = pages.map(({ text }) => text).join("\n");
+const manual = pages.map(({ text }) => text.replace(/\s+/g, " ")).join("\n");
 const { commands, configuration, chatParticipants, languageModelTools } = manifest.contributes;
 const settings = Object.keys(configuration.properties);
 
