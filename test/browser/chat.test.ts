@@ -237,9 +237,14 @@ describe("with no pi login", () => {
     const home = createPiHome(undefined, { files });
     editor = await openEditor({ folder: createRepo(FILES).dir, home, extensions: [SUPPLIER] });
     chat = chatOf(editor);
-    await chat.open("pi's default model");
   });
   afterAll(() => editor?.close());
+
+  test("a chat that is first opened long after start-up still gets a model", async () => {
+    await editor.evaluate(async ({ vscode }) => (await vscode.lm.selectChatModels()).length);
+    await chat.open("pi's default model");
+    expect(await chat.ask("/show")).toContain("Nothing has run in this window yet.");
+  });
 
   test("the user is led to a login", async () => {
     expect(await chat.ask("/run scout look")).toMatch(/not logged in.*Log In to pi/s);

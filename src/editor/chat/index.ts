@@ -7,6 +7,7 @@ import { withSignal } from "../lm/cancellation.ts";
 import type { Editor } from "../lm/editor-port.ts";
 import { PI_VENDOR } from "../lm/names.ts";
 import { DEFAULT_ID, registerPiProvider } from "../lm/pi-provider.ts";
+import { promptPicker } from "../lm/picker-prompt.ts";
 import { registerRunTool } from "../lm/run-tool.ts";
 import type { Review } from "../review/index.ts";
 import type { Services } from "../services.ts";
@@ -15,9 +16,11 @@ import { createCommands } from "./commands.ts";
 import { literal } from "./markdown.ts";
 import { narrate } from "./narrator.ts";
 import { hasAttachments } from "./references.ts";
-import { openChat, Reply } from "./reply.ts";
+import { Reply } from "./reply.ts";
 import { describeUsage, isCommand, readCommand } from "./usage.ts";
 import { type FollowUp, followUps } from "./wording.ts";
+
+const OPEN_CHAT = "workbench.action.chat.open";
 
 export interface ChatParts {
   editor: Editor;
@@ -31,6 +34,18 @@ export function registerChat(services: Services, { editor, review, history, stat
   const { context, store, log } = services;
   const commands = createCommands({ ...services, review, history });
   const narratorParts = { ...services, links: review.links };
+
+  const announceModels = registerPiProvider(services, history.recordModelCall);
+  const onPicked = promptPicker(context, announceModels);
+
+  /** Opens the chat with this text, and sends it unless it is a `draft`. */
+  async function openChat(text: string, draft = false): Promise<void> {
+    // A chat that has never been open gets its model only as the list changes.
+    await vscode.commands.executeCommand(OPEN_CHAT);
+    announceModels();
+    await vscode.lm.selectChatModels({ vendor: PI_VENDOR });
+    await vscode.commands.executeCommand(OPEN_CHAT, { query: `@subagent ${text}`, isPartialQuery: draft });
+  }
 
   /** A `pi` model goes straight to pi, and pi's default needs no name. */
   async function callerModel(model: vscode.LanguageModelChat): Promise<string | undefined> {
@@ -57,6 +72,7 @@ export function registerChat(services: Services, { editor, review, history, stat
     reply: Reply,
     signal: AbortSignal,
   ): Promise<vscode.ChatResult> {
+    onPicked({ isPi: request.model.vendor === PI_VENDOR });
     let told: Promise<DispatchState> | undefined;
     const show = (dispatch: DispatchState): void => void (told = narrate(narratorParts, dispatch, reply, signal));
     function onStart(dispatchId: string): void {
@@ -89,6 +105,5 @@ export function registerChat(services: Services, { editor, review, history, stat
     sendToChat: ({ dispatchId = "" }: { dispatchId?: string } = {}) => openChat(`/show ${dispatchId}`),
     pressChatButton: (press: unknown) => typeof press === "function" && (press as () => unknown)(),
   });
-  registerPiProvider(services, history.recordModelCall);
   registerRunTool(services, status.claim);
 }

@@ -59,11 +59,3 @@ export class Reply {
 
 /** The editor moves a column beyond the end of a line back to it. */
 const END_OF_LINE = 1e6;
-
-/** Opens the chat with this text, and sends it unless it is a `draft`. */
-export async function openChat(text: string, draft = false): Promise<void> {
-  await vscode.commands.executeCommand("workbench.action.chat.open", {
-    query: `@subagent ${text}`,
-    isPartialQuery: draft,
-  });
-}

@@ -20,13 +20,17 @@ const ASSUMED = { contextWindow: 128_000, maxOutputTokens: 16_384, images: false
 type Parts = Pick<Services, "context" | "models" | "settings" | "showError">;
 /** Without `isUserSelectable`, which the stable types lack, the picker hides a model. */
 type Offer = vscode.LanguageModelChatInformation & { isUserSelectable: true };
-
+type Listed = Omit<Offer, "version">;
 type Recorder = (model: string, tally: Tally) => void;
 
-/** Offers pi's models to the editor. */
-export function registerPiProvider(parts: Parts, record: Recorder): void {
+/** Offers pi's models to the editor. Returns the function that makes the editor see their list as changed. */
+export function registerPiProvider(parts: Parts, record: Recorder): () => void {
   const changed = new vscode.EventEmitter<void>();
-  const provider = { ...createPiProvider(parts, record), onDidChangeLanguageModelChatInformation: changed.event };
+  let edition = 1;
+  const provider = {
+    ...createPiProvider(parts, record, () => String(edition)),
+    onDidChangeLanguageModelChatInformation: changed.event,
+  };
   parts.context.subscriptions.push(
     changed,
     vscode.lm.registerLanguageModelChatProvider(PI_VENDOR, provider),
@@ -38,12 +42,17 @@ export function registerPiProvider(parts: Parts, record: Recorder): void {
   registerCommands(parts, { selectChatModels: () => selectChatModels(parts) });
   // On a fresh profile, the editor asks a provider for nothing until it reports a change.
   changed.fire();
+  return () => {
+    edition++;
+    changed.fire();
+  };
 }
 
 /** Listing the models starts no process, unless the user asked for the list. */
 export function createPiProvider(
   { models, settings, showError }: Omit<Parts, "context">,
   record: Recorder,
+  version = (): string => "1",
 ): vscode.LanguageModelChatProvider<Offer> {
   async function respond(
     ...[{ id }, messages, options, progress, token]: Parameters<
@@ -79,7 +88,7 @@ export function createPiProvider(
   return {
     async provideLanguageModelChatInformation({ silent }) {
       if (!silent && vscode.workspace.isTrusted) await models.refresh().catch(showError);
-      return offers(models.remembered(), settings());
+      return offers(models.remembered(), settings()).map((each) => ({ ...each, version: version() }));
     },
     provideLanguageModelChatResponse: (...call) =>
       respond(...call).catch((error: unknown) => {
@@ -99,7 +108,7 @@ function resolve(id: string, known: KnownModels): ModelInfo {
   return chooseModel(agent.name, wish, known).model;
 }
 
-function offers(known: KnownModels | undefined, { chatModels, piDefault }: Settings): Offer[] {
+function offers(known: KnownModels | undefined, { chatModels, piDefault }: Settings): Listed[] {
   const opted = chatModels.flatMap((pattern) => {
     if (!known) return [offer(pattern, pattern)];
     return matchModels(pattern, known.models).matches.map((model) => offer(modelName(model), model.name, model));
@@ -108,20 +117,19 @@ function offers(known: KnownModels | undefined, { chatModels, piDefault }: Setti
 }
 
 /** There is always one, since chat calls no participant without a model, not even to tell how to log in. */
-function defaultOffer(known: KnownModels | undefined, saved: Settings["piDefault"]): Offer {
+function defaultOffer(known: KnownModels | undefined, saved: Settings["piDefault"]): Listed {
   const pattern = saved.model ? [saved.provider, saved.model].filter(Boolean).join("/") : known?.ownPick;
   const [model] = matchModels(pattern ?? "", known?.models ?? [], false).matches;
   const name = model?.name ?? saved.model;
   return offer(DEFAULT_ID, name ? `${name} (pi's default)` : "pi's default model", model);
 }
 
-function offer(id: string, name: string, model?: ModelInfo): Offer {
+function offer(id: string, name: string, model?: ModelInfo): Listed {
   const { contextWindow, maxOutputTokens, images } = model ?? ASSUMED;
   return {
     id,
     name,
     family: model ? modelName(model) : id,
-    version: "1",
     detail: "pi",
     tooltip: `${model ? modelName(model) : name}, through your pi login`,
     maxInputTokens: Math.max(contextWindow - maxOutputTokens, Math.floor(contextWindow / 2)),
