@@ -53,7 +53,7 @@ test("npm start with no login serves the sample behind a password, with the scri
   const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
-  page.setDefaultTimeout(120_000);
+  page.setDefaultTimeout(60_000);
   await page.goto(address!);
   await page.locator("input[name=password]").fill(password!);
   await page.keyboard.press("Enter");
@@ -61,10 +61,16 @@ test("npm start with no login serves the sample behind a password, with the scri
   await page.locator('.activitybar a[aria-label^="Subagents"]').click();
   await page.getByRole("treeitem").filter({ hasText: "scripted-demo" }).first().waitFor();
 
-  await page.keyboard.press("F1");
-  await page.keyboard.type("Subagent: Review Changes");
-  await page.locator(".quick-input-list .monaco-list-row", { hasText: "Review Changes" }).first().click();
-  await page.locator(".quick-input-list .monaco-list-row", { hasText: "Uncommitted changes" }).click();
+  // The README's preview takes the focus when it has loaded, which closes the palette.
+  await until(async () => {
+    const brief = { timeout: 5000 };
+    const pick = (hasText: string) =>
+      page.locator(".quick-input-list .monaco-list-row", { hasText }).first().click(brief);
+    await page.keyboard.press("F1");
+    await page.locator(".quick-input-box input").fill(">Subagent: Review Changes", brief);
+    await pick("Review Changes");
+    return pick("Uncommitted changes").then(() => true);
+  }, "the review to start");
   const shown = () => Promise.all(page.frames().map((frame) => frame.getByText(`${BUG.path}:${BUG.line}`).count()));
   await until(async () => (await shown()).some(Boolean), "the finding");
 
