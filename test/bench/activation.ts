@@ -13,7 +13,7 @@ test("activation", async () => {
     await editor.execute("workbench.action.closeAllEditors");
     await editor.reload();
     await settle();
-    await editor.evaluate(async ({ api }) => void (await api()));
+    await editor.evaluate(({ api }) => api());
     // The editor's own figure, which covers loading the code and calling `activate`.
     await editor.execute("workbench.action.showRuntimeExtensions");
     const shown = editor.page.locator(".runtime-extensions-editor .extension", { hasText: manifest.displayName });

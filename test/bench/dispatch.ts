@@ -46,7 +46,7 @@ describe.each([
       name: "first run of a window",
       async run(job) {
         await bench.editor.reload();
-        await bench.editor.evaluate(async (host) => void (await host.api()));
+        await bench.editor.evaluate(({ api }) => api());
         await settle();
         return api.run(job);
       },

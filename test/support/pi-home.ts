@@ -1,14 +1,13 @@
 import { existsSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { DIST, PACKAGED_PI, SEARCH_TOOLS } from "../../scripts/paths.ts";
+import { PACKAGED_PI, SEARCH_TOOLS } from "../../scripts/paths.ts";
 import { type Files, tempDir, writeFiles } from "./files.ts";
 import type { TokenUsage } from "./scripted-model.ts";
 
 /** The script of the pi under test, to be run with `process.execPath`. */
 export const PI_CLI = process.env["SUBAGENT_TEST_PI"] ?? PACKAGED_PI;
-export const BRIDGE = join(DIST, "bridge.cjs");
 
-export const PROVIDER = "scripted";
+const PROVIDER = "scripted";
 
 /** Dollars for a million tokens. `main` is the default model; a third, `unpriced`, has no prices. */
 export const PRICES = {

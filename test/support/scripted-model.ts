@@ -118,7 +118,8 @@ export async function startScriptedModel(script: Script = () => "Done."): Promis
     script,
     requests: [],
     tally: emptyTally(),
-    waitForRequest: (matches = () => true) => until(() => model.requests.find(matches), "a request to the model", 60_000),
+    waitForRequest: (matches = () => true) =>
+      until(() => model.requests.find(matches), "a request to the model", 60_000),
     reset(next = model.script) {
       Object.assign(model, { script: next, requests: [], tally: emptyTally() });
     },
