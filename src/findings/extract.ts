@@ -4,7 +4,7 @@ import { type Block, cellsOf, HEAD } from "./outline.ts";
 import type { Work } from "./pace.ts";
 import { type Quote, quotesIn } from "./quotes.ts";
 import { messageOf, wordsAround } from "./message.ts";
-import { bare, findsNoFault, labelOf, severityValue, type Verdict } from "./wording.ts";
+import { bare, findsNoFault, labelOf, saysNone, severityValue, type Verdict } from "./wording.ts";
 
 /** A finding as the report states it, before it is checked against the code. */
 export interface Claim {
@@ -26,13 +26,18 @@ interface Reading {
   located: Set<Block>;
   role: Role;
   claims: Claim[];
+  /** Claims in a summary or a table, which may only repeat another. */
+  recaps: Set<Claim>;
 }
 
 export const FINDING_ID = /\bF-[a-z0-9]{4}\b/;
 const STRUCK = /^[*_]{0,2}(?:\[[^\]]{1,12}\] |`[^`]{1,200}` [-–—] )?(?:~~|<(?:del|s)>)/;
 const TAKEN_BACK =
-  /[(.,;—–-] ?(?:withdrawn|retracted|false positive|(?:so |this is )?not an? (?:issue|bug|problem))[.)*_]{0,3}$/i;
-const ADVICE = /^(?:important|optional|required|info|hints?|consider|caution|improvements?|risks)\b/i;
+  /[(.,;—–-] ?[*_]{0,2}(?:withdrawn|retracted|false positive|no issue|(?:so |this is )?not an? (?:issue|bug|problem)|(?<![,;] |\w-)(?:now |already )?(?:fixed|resolved))[.)*_]{0,3}$/i;
+const ADVICE =
+  /^(?:important|optional|required|info|hints?|consider|caution|improvements?|enhancements?|recommendations|risks)\b/i;
+const BOLD_TITLE = /^\*\*[^*]{0,200}[^*:]\*\*(?!:)/;
+const INLINE_SEVERITY = /[|·,;] \W{0,2}severity[*_]{0,2}:(.{1,30})/i;
 const MAX_BLOCKS = 200;
 
 /** The findings of a report, in order. A reference is one only under a severity, or a word for a fault. */
@@ -43,12 +48,22 @@ export function* extractClaims(root: Block, all: readonly Mention[], role: Role)
       located.add(block);
   }
   yield;
-  const reading = { mentions: Map.groupBy(all, ({ block }) => block), located, role, claims: [] };
+  const mentions = Map.groupBy(all, ({ block }) => block);
+  const reading: Reading = { mentions, located, role, claims: [], recaps: new Set() };
   yield* readSection(root.children, undefined, reading);
-  return reading.claims;
+  return withoutRepeats(reading);
 }
 
-function* readSection(blocks: readonly Block[], inherited: Verdict | undefined, reading: Reading): Work<void> {
+function withoutRepeats({ claims, recaps }: Reading): Claim[] {
+  if (recaps.size === 0) return claims;
+  const keyOf = ({ severity, mention }: Claim): string => `${severity} ${mention.files[0]}:${mention.line}`;
+  const detailed = new Set(claims.filter((each) => !recaps.has(each)).map(keyOf));
+  return claims.filter((each) => !recaps.has(each) || !detailed.has(keyOf(each)));
+}
+
+function* readSection(blocks: readonly Block[], heading: Verdict | undefined, reading: Reading): Work<void> {
+  const [opening] = blocks;
+  const inherited = opening?.kind === "paragraph" && saysNone(bare(opening.text.slice(0, 40))) ? "harmless" : heading;
   const hasList = blocks.some((block) => block.kind === "item" && !block.field && reading.located.has(block));
   for (const entry of entriesOf(blocks, reading)) {
     yield;
@@ -68,7 +83,11 @@ function* readSection(blocks: readonly Block[], inherited: Verdict | undefined, 
         first.kind !== "heading" &&
         !first.field &&
         !leadsWithPlace(first, reading);
-      if (!isAside) claim(entry, verdict === "fault" || verdict === "listing" ? "warning" : verdict, reading);
+      const found =
+        !isAside && claimOf(entry, verdict === "fault" || verdict === "listing" ? "warning" : verdict, reading);
+      if (!found) continue;
+      reading.claims.push(found);
+      if (inherited === "harmless" || first.kind === "row") reading.recaps.add(found);
     }
   }
 }
@@ -87,7 +106,7 @@ function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block
       : isProse &&
         (first?.kind === "paragraph" || first?.field !== undefined) &&
         !block.label &&
-        (!reading.located.has(block) || block.kind !== "paragraph");
+        (block.kind !== "paragraph" || goesOn(first, block, reading));
     if (!joins && first) {
       yield entry;
       [entry, fields] = [[], new Set()];
@@ -96,6 +115,13 @@ function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block
     if (field) fields.add(field);
   }
   yield entry;
+}
+
+/** A paragraph that names code starts a finding, unless it is the prose under a bold title. */
+function goesOn(first: Block, paragraph: Block, reading: Reading): boolean {
+  if (!BOLD_TITLE.test(first.text)) return !reading.located.has(paragraph);
+  if (BOLD_TITLE.test(paragraph.text)) return false;
+  return !reading.located.has(paragraph) || !(paragraph.text.startsWith("**") || leadsWithPlace(paragraph, reading));
 }
 
 function isWithdrawn({ text, kind }: Block): boolean {
@@ -114,7 +140,9 @@ function verdictOf(entry: readonly Block[], reading: Reading): Verdict | undefin
   if (stated("status").some(({ field }) => severityValue(field?.value ?? "") === "harmless") && !another)
     return "harmless";
   const inJson = /"(?:severity|priority)": ?"([^"]{1,20})"/.exec(first.text.slice(0, 2000))?.[1];
-  const value = inJson ?? (another ? undefined : severity?.field?.value);
+  const inline = parts.flatMap(({ field }) => (field && INLINE_SEVERITY.exec(field.value)?.[1]) ?? []);
+  const value =
+    inJson ?? (another ? undefined : severity?.field?.value) ?? (inline.length === 1 ? inline[0] : undefined);
   const fromField = value === undefined ? undefined : severityValue(value);
   return fromField ?? first.label?.verdict ?? labelAfterPlace(first, reading);
 }
@@ -171,10 +199,11 @@ function isGroup(block: Block, verdict: Verdict | undefined, reading: Reading): 
   if (count("severity") > 1 || count("place") > 1 || first.kind === "heading" || (first.kind === "row" && !first.field))
     return !isOnlyPlace(first, reading);
   if (first.field || first.kind === "text" || first.kind === "code" || isOnlyPlace(first, reading)) return false;
+  const isNumbered = block.numbered || /^\W{0,4}\d/.test(block.text);
+  const isSentence = words.split(" ").length > 2;
+  if (isNumbered && isSentence && !below.some(({ label }) => label)) return false;
   const isTitle =
-    /^\W{0,4}\d/.test(block.text) ||
-    words.split(" ").length > 2 ||
-    (block.label !== undefined && block.kind !== "heading");
+    /^\W{0,4}\d/.test(block.text) || isSentence || (block.label !== undefined && block.kind !== "heading");
   if (first.kind === "paragraph") return !isTitle && below.filter((child) => leadsWithPlace(child, reading)).length > 1;
   return below.length > 1 ? block.kind !== "item" || !block.label : !isTitle;
 }
@@ -189,7 +218,7 @@ function isOnlyPlace(block: Block, reading: Reading): boolean {
   );
 }
 
-function claim(entry: readonly Block[], severity: Severity, reading: Reading): void {
+function claimOf(entry: readonly Block[], severity: Severity, reading: Reading): Claim | undefined {
   const blocks: Block[] = [];
   const gather = (block: Block): void => {
     if (blocks.length >= MAX_BLOCKS) return;
@@ -202,14 +231,14 @@ function claim(entry: readonly Block[], severity: Severity, reading: Reading): v
   const stated = mentions.filter(({ block }) => block.field?.field === "place" || block.field?.field === "line");
   const candidates = stated.length > 0 ? stated : mentions;
   const mention = candidates.find(({ line }) => line !== undefined) ?? candidates[0];
-  if (!mention || mention.files.length === 0) return;
+  if (!mention || mention.files.length === 0) return undefined;
 
   const quotes = quotesIn(blocks, mention);
   const message = messageOf(blocks, mention, reading.mentions, quotes);
   const [first] = blocks;
   const opening = (): string => first?.label?.rest ?? bare(first?.text.slice(0, HEAD) ?? "");
-  if ((first !== mention.block || !leadsWithPlace(first, reading)) && findsNoFault(opening())) return;
-  if (findsNoFault(bare(message.slice(0, HEAD)))) return;
+  if ((first !== mention.block || !leadsWithPlace(first, reading)) && findsNoFault(opening())) return undefined;
+  if (findsNoFault(bare(message.slice(0, HEAD)))) return undefined;
   const repeats = FINDING_ID.exec(first?.text.slice(0, HEAD) ?? "")?.[0];
-  reading.claims.push({ severity, message, mention, quotes, repeats });
+  return { severity, message, mention, quotes, repeats };
 }

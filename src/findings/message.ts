@@ -73,6 +73,10 @@ function wordsOf(block: Block, places: readonly Mention[] | undefined): string {
     text.slice(0, MAX_MESSAGE),
   )?.[1];
   if (inJson) return inJson.replaceAll('\\"', '"');
+  if (field?.field === "severity" && places?.length)
+    return unbold(wordsAround(block, places))
+      .replace(/^[^:：]{1,30}[:：][^\p{L}]{0,6}\p{L}{1,20}/u, "")
+      .replace(EDGE, "");
   if (field && ["severity", "status", "code", "line"].includes(field.field) && !/[a-z] [a-z]/.test(field.value))
     return "";
   if (field?.field === "severity" || (field && text.startsWith('"'))) return "";

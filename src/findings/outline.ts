@@ -15,6 +15,8 @@ export interface Block {
   label?: { verdict: Verdict; rest: string };
   /** Of a row: what each cell holds. */
   columns?: (Field | undefined)[];
+  /** Of an item. */
+  numbered?: boolean;
   /** Of code: what follows the opening fence. */
   language?: string;
 }
@@ -41,7 +43,7 @@ export function* outline(written: string): Work<Block[]> {
   const open = [root];
   const add = (kind: Block["kind"], text: string, start: number, level: number, more: Partial<Block> = {}): void => {
     while ((open.at(-1)?.level ?? -1) >= level) open.pop();
-    const { field, label, columns, language } = more;
+    const { field, label, columns, numbered, language } = more;
     const block: Block = {
       kind,
       text,
@@ -52,6 +54,7 @@ export function* outline(written: string): Work<Block[]> {
       field,
       label,
       columns,
+      numbered,
       language,
     };
     block.parent?.children.push(block);
@@ -98,6 +101,10 @@ export function* outline(written: string): Work<Block[]> {
       while ((open.at(-1)?.level ?? 0) >= LEVELS.title) open.pop();
       continue;
     }
+    if (line.endsWith("</details>")) {
+      const summary = open.findLastIndex(({ text }) => text.includes("<summary>"));
+      if (summary > 0) open.length = summary;
+    }
     if (columns) {
       if (!TABLE_RULE.test(line)) add("row", line, start, LEVELS.item, fieldRow(line) ?? { columns });
       continue;
@@ -123,7 +130,7 @@ export function* outline(written: string): Work<Block[]> {
     const underline = !bullet && /^(?:={3,}|-{3,})\s*$/.exec(lineAt(next))?.[0];
 
     if (hashes) add("heading", text, at, hashes.length, { label, field: field?.value ? field : undefined });
-    else if (bullet) add("item", text, at, LEVELS.item + depth, { label, field });
+    else if (bullet) add("item", text, at, LEVELS.item + depth, { label, field, numbered: /^\d/.test(bullet) });
     else if (quote && !label && !field) add("quote", text, at, LEVELS.leaf);
     else if (depth > 0 && inside)
       add(field ? "paragraph" : "text", text, at, LEVELS.item + depth + (field ? 0 : LEVELS.leaf), { field });

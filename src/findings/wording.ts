@@ -4,17 +4,20 @@ import type { Severity } from "../protocol/api.ts";
 export type Verdict = Severity | "fault" | "listing" | "harmless";
 export type Field = "severity" | "place" | "line" | "title" | "code" | "remedy" | "status" | "other";
 
-const CRITICAL = String.raw`critical|crit|blockers?|blocking|(?:very )?high|highest|severe|fatal|urgent|showstoppers?|must[ -]fix|must be fixed|required(?: changes| fixes)?|(?:p|priority )[01]|sev ?[01]|严重|嚴重|致命|阻塞|阻断|高危?|必须修[复改]|重大|クリティカル|심각|치명적|cr[ií]tic[oa]s?|critiques?|kritische?|критич[а-я]{0,6}`;
-const WARNING = String.raw`warnings?|warn|medium|med|moderate|major|important|caution|should[ -]fix|should be fixed|(?:p|priority )2|sev ?2|警告|中[危等]?|重要|一般|경고|advertencias?|avisos?|avertissements?|warnung(?:en)?|предупрежден[а-я]{0,3}`;
-const SUGGESTION = String.raw`suggestions?|suggested improvements|consider|minor|low|lowest|nits?|nitpicks?|trivial|optional|info|informational|hints?|non[ -]?block(?:ing|ers?)|non[ -]?critical|nice[ -]to[ -]haves?|could[ -]fix|improvements?|(?:p|priority )[345]|sev ?[34]|建[议議]|优化|改进|低危?|轻微|次要|提示|提案|軽微|제안|sugerencias?|sugest(?:ão|ões)|vorschl[aä]ge?|предложен[а-я]{0,3}`;
+const CRITICAL = String.raw`critical|crit|blockers?|blocking|(?:very )?high|highest|severe|fatal|urgent|showstoppers?|must[ -](?:fix|address)|must be fixed|required(?: changes| fixes)?|(?:p|priority )[01]|sev ?[01]|严重|嚴重|致命|阻塞|阻断|高危?|必须修[复改]|重大|クリティカル|심각|치명적|cr[ií]tic[oa]s?|critiques?|kritische?|критич[а-я]{0,6}`;
+const WARNING = String.raw`warnings?|warn|medium|med|moderate|major|important|caution|should[ -](?:fix|address)|should be fixed|(?:p|priority )2|sev ?2|警告|中[危等]?|重要|一般|경고|advertencias?|avisos?|avertissements?|warnung(?:en)?|предупрежден[а-я]{0,3}`;
+const SUGGESTION = String.raw`suggestions?|suggested improvements|recommendations|enhancements?|consider|minor(?: (?:notes?|observations?|things|points|remarks))?|low|lowest|nits?|nitpicks?|trivial|optional|info|informational|hints?|non[ -]?block(?:ing|ers?)|non[ -]?critical|nice[ -]to[ -]haves?|could[ -]fix|improvements?|(?:p|priority )[345]|sev ?[34]|建[议議]|优化|改进|低危?|轻微|次要|提示|提案|軽微|제안|sugerencias?|sugest(?:ão|ões)|vorschl[aä]ge?|предложен[а-я]{0,3}`;
 const LEVEL = `(?:(?<suggestion>${SUGGESTION})|(?<critical>${CRITICAL})|(?<warning>${WARNING}))`;
 const FAULTS = String.raw`issues?|probl[eè]m(?:as?|es?|s)?|bugs?|defects?|concerns?|vulnerabilit(?:y|ies)|errors?|flaws?|问题|問題点?|缺陷|문제`;
-const FILLER = String.raw`${FAULTS}|findings?|severity|priority|risks?|impact|level|items?|comments?|fix(?:es)?|found|identified|for improvements?|before merg(?:e|ing)|优先级|风险|级别?|项|建[议議]|な|的`;
-const TOPIC = String.raw`security|performance|correctness|style|design|logic|code|quality|potential|possible|remaining|new|other|open|key|additional|top`;
+const FILLER = String.raw`${FAULTS}|findings?|(?:severity|priority)(?: observations)?|enhancements|risks?|impact|level|items?|comments?|fix(?:es)?|found|identified|for improvements?|before merg(?:e|ing)|优先级|风险|级别?|项|建[议議]|な|的`;
+const TOPIC = String.raw`security|performance|refactoring|testing|documentation|readability|maintainability|correctness|style|design|logic|code|quality|potential|possible|remaining|new|other|open|key|additional|top`;
+/** As in `Here are a few suggestions for the cart:`. */
+const LEAD_IN = String.raw`(?:(?:here are |there are |i (?:have|found) )?(?:some|a few|a couple of|several|one|two|three) )?`;
+const LEAD_OUT = String.raw`(?<=s|found) (?:in|for|with) [\w ]{1,40}:$`;
 const SEPARATOR = String.raw`(?:$|[:：|\]】)）·•/—–(（[]|,(?=[^([]{0,30}[)\]])|[-.] |\.$)`;
 
 const LEVEL_LABEL = new RegExp(
-  String.raw`^[[(【（]?(?:(?:${TOPIC}|${FAULTS}|severity|priority|risk)(?: #?\d{1,3})?[ :/,(（[-]{1,3})?${LEVEL}(?:[ -]?(?:(?:${TOPIC}) ){0,2}(?:${FILLER})){0,3}(?:[ -]?#?\d{1,3})? ?(?:${SEPARATOR}|(?:&|and) ${unnamed(LEVEL)})`,
+  String.raw`^[[(【（]?${LEAD_IN}(?:(?:${TOPIC}|${FAULTS}|severity|priority|risk)(?: #?\d{1,3})?[ :/,(（[-]{1,3})?${LEVEL}(?:[ -]?(?:(?:${TOPIC}) ){0,2}(?:${FILLER})){0,3}(?:[ -]?#?\d{1,3})? ?(?:${SEPARATOR}|${LEAD_OUT}|(?:&|and) ${unnamed(LEVEL)})`,
   "i",
 );
 /** `HIGH total is wrong` and `P1 total is wrong` need no separator. */
@@ -33,17 +36,20 @@ const LISTING_LABEL = new RegExp(
   String.raw`^(?:(?:${TOPIC}|review|detailed) ){0,2}(?:findings?|comments|发现)(?: #?\d{1,3})? ?${SEPARATOR}`,
   "i",
 );
+/** Sections that stand beside the findings. As part of a longer line, these words label nothing. */
+const ASIDES = String.raw`overview|scope|notes|(?:open )?questions(?: (?:/|and|or|&) assumptions)?|assumptions|residual risks?(?: .{1,30})?|next steps|action (?:items|plan)|(?:recommended |suggested )?(?:fix order|order of fixes)|(?:what|things) i (?:liked?|checked|verified)(?: .{1,30})?|checked\b.{1,30}`;
 const HARMLESS_LABEL = new RegExp(
-  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|(?:overview|scope)(?=:?$)|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
+  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|(?:${ASIDES})(?=:?$)|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
   "i",
 );
 const NOTHING = new RegExp(
-  String.raw`^\(?(?:(?:none|nothing|n/a|0(?!,)|无|暂无|没有|なし|없음)(?: (?:found|identified|noted|so far|here))? ?(?:$|[.。,，;:()—–]|- )|(?:none|nothing) (?:found |identified |noted )?(?:in|to|critical|blocking|major)\b|(?:(?:i )?found |there (?:are|were) )?no (?:\w{1,14} ){0,2}(?:${FAULTS}|findings?|blockers?|warnings?|suggestions?|changes? (?:needed|required))(?: (?:were |was )?(?:found|identified|noted|detected))?(?: ?[.,;:(—–]| ?$| (?:in|with|here|at)\b| - )|未发现|没有发现)`,
+  String.raw`^\(?(?:(?:none|nothing|n/a|0(?!,)|无|暂无|没有|なし|없음)(?: (?:found|identified|noted|so far|here))? ?(?:$|[.。,，;:()—–]|- )|(?:none|nothing) (?:found |identified |noted )?(?:in|to|critical|blocking|major)\b|(?:(?:i )?found |there (?:are|were) )?no (?:\w{1,14} ){0,2}(?:${FAULTS}|findings?|blockers?|warnings?|suggestions?|(?:changes?|action) (?:needed|required))(?: (?:were |was )?(?:found|identified|noted|detected))?(?: ?[.,;:(—–]| ?$| (?:in|with|here|at)\b| - )|未发现|没有发现)`,
   "i",
 );
 const PRAISE =
-  /^(?:(?:good|nice|great|excellent|clean)(?: (?:use|job|work|catch|call|handling|separation)\b|[,!])|(?:well|nicely)[ -](?:done|handled|structured|tested)|(?:this |it )?(?:looks|is) (?:good|fine|correct|right|ok)\b|correctly |lgtm|(?:is |now |already |has been ){0,2}(?:fixed|resolved)(?:$|[.,;:]| now| in ))/i;
-const OBJECTION = /\b(?:but|however|though|although|except|consider|should|could)\b|但/i;
+  /^(?:(?:good|nice|great|excellent|clean)(?: (?:use|job|work|catch|call|handling|separation|touch|choice|(?:test )?coverage)\b|[,!])|(?:the [\w ]{1,30} is )?(?:well|nicely)[ -](?:done|handled|structured|tested|implemented)|already handled(?: by the \w{1,20})?\.?$|(?:this |it )?(?:looks|is) (?:good|fine|correct|right|ok)\b|correctly |lgtm|(?:is |now |already |has been ){0,2}(?:fixed|resolved)(?:$|[.,;:]| now| in ))/i;
+const NONE = /^\(?(?:none|nothing|n\/a|无|暂无|なし|없음)(?: (?:found|identified|noted))? ?(?:$|[.。)—–]|- )/i;
+const OBJECTION = /\b(?:but|however|though|although|except|only|unless|consider|should|could|would)\b|但/i;
 
 const FIELDS: [Field, string][] = [
   ["severity", "severity(?: level)?|priority|level|risk level|严重程度|严重性|级别|等级|优先级|重要度|深刻度|심각도"],
@@ -134,7 +140,10 @@ export function labelOf(line: string): { verdict: Verdict; rest: string } | unde
   if (harmless) return { verdict: "harmless", rest: after(harmless) };
   const label = LEVEL_LABEL.exec(words) ?? LEVEL_VALUE.exec(SHOUTED.exec(words)?.[0] ?? "") ?? boldLabel(line);
   const level = levelOf(label);
-  if (label && level) return { verdict: picture === "harmless" ? picture : level, rest: after(label) };
+  if (label && level) {
+    const rest = after(label);
+    return { verdict: picture === "harmless" || rest === "(0)" ? "harmless" : level, rest };
+  }
   const fault = FAULT_LABEL.exec(words);
   const listing = LISTING_LABEL.exec(words);
   const verdict =
@@ -148,9 +157,14 @@ export function labelOf(line: string): { verdict: Verdict; rest: string } | unde
   return verdict ? { verdict, rest: named ? after(named) : words } : undefined;
 }
 
+/** Whether bare text says that its section is empty, whatever it goes on to explain. */
+export function saysNone(words: string): boolean {
+  return NONE.test(words);
+}
+
 /** Whether bare text says that there is nothing wrong. */
 export function findsNoFault(words: string): boolean {
-  return (NOTHING.test(words) || PRAISE.test(words)) && !OBJECTION.test(words);
+  return saysNone(words) || ((NOTHING.test(words) || PRAISE.test(words)) && !OBJECTION.test(words));
 }
 
 /** The field that a `Name: value` line, or a table's column, holds. */
