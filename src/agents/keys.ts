@@ -21,7 +21,7 @@ const SPELLINGS = {
   maxTokens: "tokenBudget tokenLimit",
   maxCost: "maxCostUsd maxBudgetUsd",
   allowSubagents: "allowNestedSubagents",
-  spawning: "",
+  spawning: "canDelegate canSpawn allowDelegation",
   allowedAgents: "agents allowedChildren allowedSubagents subagents subagentAgents spawns",
   maxSubagentDepth: "maxDepth",
   disableModelInvocation: "",

@@ -62,7 +62,10 @@ export const RUN_READERS: Readers<RunOptions> = {
     if (fallbacks.length > 0) draft.problems.push(problemAt(field, "hint", `only the first, ${model}, is used.`));
     if (!/^(inherit|default|)$/i.test(model)) draft.model = once(draft.model, model);
   },
-  thinking({ value }, draft) {
+  thinking(field, draft) {
+    const { key, value } = field;
+    // Claude Code also takes a number here, which names no level of pi's.
+    if (key === "effort" && /^\d{2,}$/.test(String(value))) return void draft.problems.push(unknownKey(field));
     if (isEmpty(value) || /^(inherit|default|auto)$/i.test(text(value)) || asFlag(value) === true) return;
     const level = asFlag(value) === false ? "off" : choice(value, THINKING_LEVELS);
     draft.thinking = THINKING_LEVELS.find((lowest) => lowest === level || lowest === draft.thinking);

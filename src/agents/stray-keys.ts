@@ -47,15 +47,19 @@ export function swallowedKeys(field: Field): FileProblem[] {
 export function keysBelow(lines: readonly string[], bodyStart: number): FileProblem[] {
   let found: FileProblem | undefined;
   let onlyKeys = true;
+  let aboutTools = false;
   for (let index = bodyStart; index < Math.min(lines.length, bodyStart + MAX_LINES); index++) {
     const line = lines[index] ?? "";
     if (/^(#|```|~~~)/.test(line)) break;
+    // A line such as `steps: a list` in the prompt, with a rule further down.
+    if (line.trim() === "" && !aboutTools) found = undefined;
     if (!onlyKeys && !found && !line.includes(":")) continue;
     if (CLOSING.test(line) && found) return [found];
     const key = /^([a-z][\w-]*):/.exec(line)?.[1] ?? /^\s+([\w*"-]+): *(false|deny)\s*$/.exec(line)?.[1];
     if (key && (restricts(keyOf(key)) || /^\s/.test(line))) {
       const message = `${key}: this is below the --- that ends the frontmatter, where it has no effect.`;
       found ??= { severity: "error", message, line: index + 1 };
+      aboutTools ||= restrictsTools(keyOf(key)) || /^\s/.test(line);
       if (onlyKeys) return [found];
     }
     onlyKeys &&= key !== undefined || line.trim() === "" || CLOSING.test(line);

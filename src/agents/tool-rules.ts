@@ -120,7 +120,7 @@ const WORD = /(?:\([^()]*\)|\S)+/g;
 
 /** `Read Grep` is two tools, but `all except bash` must not become three. */
 function splitAtSpaces(entry: string): string[] {
-  const words = entry.match(WORD) ?? [];
+  const words = (entry.match(WORD) ?? []).filter((word) => word !== "and");
   const isTool = (word: string): boolean => OWN_TOOLS.includes(toPiToolName(word)) || /\w[_(/]|[a-z][A-Z]/.test(word);
   return words.every(isTool) ? words : [entry];
 }

@@ -87,6 +87,7 @@ function splitSections(lines: readonly string[], bodyStart: number, problems: Fi
       .trim()
       .replace(/\s#+$/, "")
       .trim()
+      .replace(/^(?:step )?\d{1,2}(?:[.):]| [-–—]) +(?=\S)/i, "")
       .replace(/^(`|\*\*|")(.+)\1$/, "$2")
       .normalize();
     if (agent === "") problems.push({ severity: "error", message: "Name the step's agent after ##.", line: index + 1 });
@@ -109,9 +110,8 @@ function splitOptions({ lines, line }: Section): { options: Field[]; taskStart: 
     const lowerCase = /^[a-z]\S*$/.test(key);
     const ours = keyOf(key) !== undefined || STEP_KEYS.includes(key.toLowerCase());
     const likely = isForeign(key) || confines(key) || intendedKey(key) || misspelt(key, STEP_KEYS);
-    const isOption = ours
-      ? lowerCase || start === 0 || /^\S+$/.test(rest.trim())
-      : lowerCase && (start === 0 || likely);
+    const isWord = /^\S+$/.test(rest.trim());
+    const isOption = ours ? lowerCase || start === 0 || isWord : lowerCase && (likely || (start === 0 && isWord));
     if (!isOption) break;
     const value = plain(rest)?.replace(/^(["'])(.*)\1$/, "$2") ?? null;
     options.push({ key, value, line: line + 1 + start + options.length, lines: [written] });

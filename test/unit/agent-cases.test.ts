@@ -133,6 +133,10 @@ describe("what cannot be read safely names its cause, on its line", () => {
 describe("the frontmatter as a whole", () => {
   const example = 'Tunes. Examples:\nContext: it is slow\nuser: "help"\nassistant: "I will"';
   test.each([
+    ["---\ndescription: d\n---\nReply so.\n\nsteps: a list\n\n---\n\nMore", { problems: [] }],
+    ["---\ndescription: d\ntools: Read, Grep, and Glob\n---\n", { tools: ["read", "grep", "find"] }],
+    ["---\ndescription: d\neffort: 8000\n---\n", { thinking: null, problemNames: "effort" }],
+    ["---\ndescription: d\nallowSubagents: true\ncan_delegate: false\n---\n", { allowSubagents: false }],
     ["\n\n--- \ndescription: d\ntools: read\n---  ", { tools: ["read"], prompt: "" }],
     ["---\rdescription: d\rtools: read\r---\rDo it.", { tools: ["read"], prompt: "Do it." }],
     ["---\n  description: d\n  tools: read\n---\n", { description: "d", tools: ["read"] }],

@@ -89,3 +89,10 @@ test("a misspelt placeholder gets a fix", () => {
     { severity: "warning", line: 6, fix: { from: "{Task}", to: "{task}" } },
   ]);
 });
+
+test("a step's number is no part of its agent, and a phrase with a colon is its task", () => {
+  expect(read("## Step 1: scout\nfocus: the auth module\n## 2. `planner`\n{previous}").steps).toMatchObject([
+    { agent: "scout", task: "focus: the auth module" },
+    { agent: "planner", task: "{previous}" },
+  ]);
+});
