@@ -183,9 +183,56 @@ test("a worktree's link opens the worktree's file, and the user's own once that 
     .toMatchObject({ path: "notes.txt", text: "two" });
 });
 
+test("Source Control's button offers a base, and Fix sends only the ticked findings", async () => {
+  repo.commit("Notes");
+  repo.git("branch", "release");
+  repo.write({ "tick.txt": "first\nsecond\nthird\n" });
+  repo.commit("Tick");
+  model.reset(() => report("- `tick.txt:1` - alpha fails", "- `tick.txt:2` - beta leaks", "- `tick.txt:3` - gamma"));
+  await editor.execute("workbench.view.scm");
+  const view = editor.page.locator(".part.sidebar");
+  await view.locator(".scm-input").first().hover();
+  await view
+    .getByRole("button", { name: /Review Changes/ })
+    .first()
+    .click();
+  await editor.pick("Choose a base");
+  await editor.pick("release");
+  for (const text of ["beta leaks", "gamma"])
+    await (
+      await editor.webview("text=alpha fails")
+    )
+      .locator(".finding", { hasText: text })
+      .getByRole("checkbox")
+      .check();
+  expect(model.requests[0]!.firstUser).toContain("this branch since release");
+  expect(model.requests[0]!.firstUser.match(/(?<=\+\+\+ b\/).*/g)).toEqual(["tick.txt"]);
+
+  model.reset(() => "Left alone.");
+  await (await editor.webview(".findings")).getByRole("button", { name: "Fix 2 Ticked" }).click();
+  await editor.webview("text=Left alone.");
+  expect(model.requests[0]!.firstUser.match(/alpha|beta|gamma/g)).toEqual(["beta", "gamma"]);
+});
+
+test.each([
+  ["This file", ["first", "second", "third"]],
+  ["The selection", ["second"]],
+])("%s is handed to the reviewer", async (choice, lines) => {
+  model.reset(() => `Nothing in ${choice}.`);
+  await editor.evaluate(async ({ vscode }, file) => {
+    await vscode.window.showTextDocument(vscode.Uri.file(file), {
+      selection: new vscode.Range(1, 0, 2, 0),
+      viewColumn: 1,
+    });
+  }, repo.path("tick.txt"));
+  await editor.command("Subagent: Review Changes");
+  await editor.pick(choice);
+  await editor.webview(`text=Nothing in ${choice}.`);
+  expect(model.requests[0]!.firstUser.match(/(?<=^\W*\d+\W+)(?:first|second|third)$/gm)).toEqual(lines);
+});
+
 test("a diff too large for one run is split only once the user has agreed", async () => {
   const rows = (name: string) => Array.from({ length: 3000 }, (_, n) => `const ${name}${n} = ${n};\n`).join("");
-  repo.commit("Work");
   repo.write({ "one.txt": rows("one"), "two.txt": rows("two") });
   model.reset(() => report("None.", "None.", "None."));
   await reviewUncommitted();

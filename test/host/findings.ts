@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { renameSync } from "node:fs";
 import * as vscode from "vscode";
-import { api, model, repo, test } from "../support/host.ts";
+import { writeFiles } from "../support/files.ts";
+import { api, home, model, repo, test } from "../support/host.ts";
 import { callTool, inTurns } from "../support/scripted-model.ts";
 import { until } from "../support/until.ts";
 
@@ -122,4 +123,27 @@ test("of a very long report, the result has every finding and the editor the fir
   const { findings } = await review(`## Warnings\n${items.join("\n")}`);
   assert.equal(findings.length, 600);
   await until(() => problems("long").length === 500, "500 problems");
+});
+
+test("a run nested in a worktree names the workspace's files, not the worktree's", async () => {
+  repo.write({
+    "nested/a.txt": VALUES,
+  });
+  writeFiles(home.agentDir, {
+    "agents/boss.md": "---\ndescription: Delegates\nallowSubagents: true\n---\nYou are the boss.\n",
+  });
+  repo.commit("Nested");
+  const boss = inTurns(callTool("task", { agent: "reviewer", task: "Look" }), "Done.");
+  model.reset((request) => {
+    if (request.system.includes("You are the boss")) return boss(request);
+    const [, worktree] = /You work in (.*?), a private checkout/.exec(request.firstUser)!;
+    assert.notEqual(worktree, repo.dir);
+    return `## Warnings\n- \`${worktree}/nested/a.txt:5\` - wrong\n- \`nested/a.txt:9\` - slow`;
+  });
+  const [result] = (await api.run({ agent: "boss", task: "Go", isolation: "worktree" })).results;
+  assert.deepEqual(result!.children[0]!.references, [
+    { path: "nested/a.txt", line: 5 },
+    { path: "nested/a.txt", line: 9 },
+  ]);
+  await shows("nested", "nested/a.txt:5 wrong", "nested/a.txt:9 slow");
 });
