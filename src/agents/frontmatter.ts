@@ -1,6 +1,7 @@
 import matter from "gray-matter";
 import type { FileProblem } from "./definition.ts";
 import { confines, intendedKey, isForeign, keyOf, restricts, restrictsTools } from "./keys.ts";
+import { remembered } from "./remembered.ts";
 import { CLOSING, keysBelow, MAX_LINES, swallowedKeys } from "./stray-keys.ts";
 import { attempt, BadValue, type Field } from "./values.ts";
 
@@ -55,10 +56,10 @@ function dedent(line: string, indent: string): string {
 }
 
 /** The key that a line starts with, and the rest of the line. */
-export function splitKey(line: string): { key: string; rest: string } | undefined {
+export const splitKey = remembered((line): { key: string; rest: string } | undefined => {
   const [, key, rest = ""] = KEY_LINE.exec(line) ?? KEY_LINE.exec(line.replaceAll(/\p{Cf}/gu, "")) ?? [];
   return key === undefined ? undefined : { key, rest };
-}
+});
 
 function splitFields(block: readonly string[], firstLine: number, problems: FileProblem[]): Field[] {
   const indent = /^\s*/.exec(block.find((line) => !BLANK.test(line)) ?? "")?.[0] ?? "";
@@ -101,26 +102,30 @@ function readValue(field: Field, problems: FileProblem[]): unknown {
     if (restrictsTools(keyOf(meant ?? ""))) throw new BadValue(`unknown key. Did you mean ${meant}?`);
   }
   if (key === "description" || key === "name") return freeText(field, first, problems);
-  const tidy = (line: string): string =>
-    line
-      .replaceAll(/[\t\u00a0\u3000]/g, " ")
-      .replaceAll(/\p{Cf}/gu, "")
-      .replaceAll(/[“”]/g, '"')
-      .replaceAll(/[‘’]/g, "'");
   const head = tidy(first);
   const oneLine = rest.every((line) => BLANK.test(line));
   if (oneLine && !/^["'[{|>&]/.test(head)) return plain(head);
-  const parsed = yaml([head, ...rest.map(tidy)]);
+  const parsed = yaml([head, ...rest.map(tidy)].join("\n"));
   if ("value" in parsed) {
     if (typeof parsed.value === "string" && !/^["'|>]/.test(head)) problems.push(...swallowedKeys(field));
     return parsed.value;
   }
   // As in `tools: "read", "grep"`.
-  const listed = oneLine && /^["']/.test(head) ? yaml([`[${head}]`]) : parsed;
+  const listed = oneLine && /^["']/.test(head) ? yaml(`[${head}]`) : parsed;
   if ("value" in listed) return listed.value;
   if (key) throw new BadValue(hasOpenQuote(head, rest) ? "a quote is not closed." : parsed.error);
   problems.push(...swallowedKeys(field));
   return [first, ...rest].join("\n");
+}
+
+/** Without what word processors and input methods put in. */
+function tidy(line: string): string {
+  if (!/[^ -~]/.test(line)) return line;
+  return line
+    .replaceAll(/[\t\u00a0\u3000]/g, " ")
+    .replaceAll(/\p{Cf}/gu, "")
+    .replaceAll(/[“”]/g, '"')
+    .replaceAll(/[‘’]/g, "'");
 }
 
 /** A scalar without quotes. Null if it is empty. */
@@ -129,16 +134,16 @@ export function plain(written: string): string | null {
   return /^(null|~|)$/i.test(value) ? null : value;
 }
 
-function yaml(lines: readonly string[]): { value: unknown } | { error: string } {
+const yaml = remembered((written): { value: unknown } | { error: string } => {
   try {
     // The delimiter is ours, so no file can choose gray-matter's JavaScript engine. Options turn its cache off.
-    const { data, content } = matter(`---\nvalue: ${lines.join("\n")}\n---`, { language: "yaml" });
+    const { data, content } = matter(`---\nvalue: ${written}\n---`, { language: "yaml" });
     if (content === "" && Object.keys(data).length === 1) return { value: data.value };
     return { error: "the lines below it are not part of its value. Check their indentation." };
   } catch (error) {
     return { error: `this is not valid YAML (${(error as { reason?: string }).reason ?? "nested too deeply"}).` };
   }
-}
+});
 
 function hasOpenQuote(first: string, rest: readonly string[]): boolean {
   const whole = [first, ...rest].join("\n");
@@ -149,7 +154,7 @@ function freeText(field: Field, first: string, problems: FileProblem[]): string 
   const rest = field.lines.slice(1);
   const whole = [first, ...rest].join("\n").trim();
   if (/^(["']|[|>][+\d-]*\s*(#.*)?$)/m.test(whole.split("\n", 1)[0] ?? "")) {
-    const parsed = yaml([first, ...rest]);
+    const parsed = yaml([first, ...rest].join("\n"));
     if ("value" in parsed && typeof parsed.value === "string") return parsed.value;
     if (/^["']/.test(whole) && !whole.includes(whole.charAt(0), 1)) throw new BadValue("a quote is not closed.");
   }

@@ -1,4 +1,5 @@
 import { misspelt } from "./nearest.ts";
+import { remembered } from "./remembered.ts";
 
 /** The keys that have an effect, each with what other tools call it. */
 const SPELLINGS = {
@@ -55,9 +56,7 @@ const CONFINING = "launcher machine runner hooks cli container network fileRegex
 const CONFINING_WORDS =
   /^(max|only|no (tools|network|write|edit|shell|bash))\b|\b(den(y|ied)|disallow|forbid|block(ed|list)|restrict|sandbox|permission|exclude|readonly|whitelist|blacklist|allow(ed|list)|approval|confirm)|\b(budget|limits?|only)$/;
 
-function fold(key: string): string {
-  return /^[a-z]+$/.test(key) ? key : key.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, "");
-}
+const fold = remembered((key) => key.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, ""));
 
 const words = (list: string): string[] => list.split(/\s+/).filter(Boolean);
 const KNOWN = new Map(
@@ -86,13 +85,13 @@ export function isForeign(spelling: string): boolean {
 }
 
 /** Whether a key that has no effect here is, by its name, a restriction. */
-export function confines(spelling: string): boolean {
+export const confines = remembered((spelling): boolean => {
   const phrase = spelling.replaceAll(/(?<=[a-z])(?=[A-Z])|[_.-]+/g, " ").toLowerCase();
   return CONFINING_KEYS.has(fold(spelling)) || CONFINING_WORDS.test(phrase);
-}
+});
 
 /** The spelling that an unknown key is a slip away from. */
-export function intendedKey(spelling: string): string | undefined {
+export const intendedKey = remembered((spelling): string | undefined => {
   if (isForeign(spelling)) return undefined;
   return KNOWN.get(misspelt(fold(spelling), KNOWN.keys()) ?? "")?.spelling;
-}
+});

@@ -1,5 +1,6 @@
 import type { FileProblem } from "./definition.ts";
 import { confines, intendedKey, keyOf, restricts, restrictsTools } from "./keys.ts";
+import { remembered } from "./remembered.ts";
 import { OWN_TOOLS, toPiToolName } from "./tool-names.ts";
 import type { Field } from "./values.ts";
 
@@ -11,7 +12,7 @@ export const CLOSING = /^(-{3,}|\.{3})\s*$/;
 const LABEL_CHARS = 40;
 
 /** The restriction that a line was meant to be, and its value. */
-function meantAsKey(line: string): { key: string; value: string } | undefined {
+const meantAsKey = remembered((line): { key: string; value: string } | undefined => {
   const marks = [...line.slice(0, LABEL_CHARS).matchAll(/[:：=]|(?<=[a-z])[^a-z]|(?<=[a-z])$/gi)];
   for (const { 0: mark, index } of marks.toReversed()) {
     const label = line.slice(0, index).replace(/^[^a-z]+/i, "");
@@ -25,7 +26,7 @@ function meantAsKey(line: string): { key: string; value: string } | undefined {
     if (key && restrictsTools(keyOf(key))) return { key, value };
   }
   return undefined;
-}
+});
 
 function isValueWord(word: string): boolean {
   return /^(true|false|none|plan|)$/i.test(word) || OWN_TOOLS.includes(toPiToolName(word));
@@ -52,7 +53,7 @@ export function keysBelow(lines: readonly string[], bodyStart: number): FileProb
     const line = lines[index] ?? "";
     if (/^(#|```|~~~)/.test(line)) break;
     // A line such as `steps: a list` in the prompt, with a rule further down.
-    if (line.trim() === "" && !aboutTools) found = undefined;
+    if (found && !aboutTools && line.trim() === "") found = undefined;
     if (!onlyKeys && !found && !line.includes(":")) continue;
     if (CLOSING.test(line) && found) return [found];
     const key = /^([a-z][\w-]*):/.exec(line)?.[1] ?? /^\s+([\w*"-]+): *(false|deny)\s*$/.exec(line)?.[1];

@@ -2,6 +2,7 @@ import { isDenied } from "../policy/abilities.ts";
 import { matchesTool, TASK_TOOL } from "../protocol/tools.ts";
 import type { FileProblem } from "./definition.ts";
 import { misspelt } from "./nearest.ts";
+import { remembered } from "./remembered.ts";
 import { type Readers, UNENFORCEABLE } from "./shared-keys.ts";
 import { OWN_TOOLS, toPiToolName } from "./tool-names.ts";
 import { asFlag, BadValue, choice, type Field, flag, isEmpty, isMap, list, problemAt } from "./values.ts";
@@ -119,21 +120,21 @@ function readToolMap(field: Field, map: Record<string, unknown>, rules: ToolRule
 const WORD = /(?:\([^()]*\)|\S)+/g;
 
 /** `Read Grep` is two tools, but `all except bash` must not become three. */
-function splitAtSpaces(entry: string): string[] {
+const splitAtSpaces = remembered((entry): readonly string[] => {
   const words = (entry.match(WORD) ?? []).filter((word) => word !== "and");
   const isTool = (word: string): boolean => OWN_TOOLS.includes(toPiToolName(word)) || /\w[_(/]|[a-z][A-Z]/.test(word);
   return words.every(isTool) ? words : [entry];
-}
+});
 
 /** `Bash(git *)` is a tool with a pattern. One that allows everything is the tool itself. */
-function parseEntry(entry: string): { tool: string; pattern?: string } | undefined {
+const parseEntry = remembered((entry): { tool: string; pattern?: string } | undefined => {
   const [, name, pattern] = /^([\p{L}\p{N}_*@.~/][\p{L}\p{N}_*@.~/:-]*)\s*(?:\((.*)\))?$/su.exec(entry) ?? [];
   if (name === undefined) return undefined;
   return {
     tool: toPiToolName(name),
     pattern: /^\s*(\*+|\*:\*|\*\*\/\*)\s*$/.test(pattern ?? "*") ? undefined : pattern,
   };
-}
+});
 
 function allowedBy(field: Field, rules: ToolRules, entry: string): string[] {
   const parsed = parseEntry(entry);
@@ -151,7 +152,13 @@ function allowedBy(field: Field, rules: ToolRules, entry: string): string[] {
 
 function suggestTool(field: Field, rules: ToolRules, tool: string, severity: "error" | "warning"): void {
   // Several pi extensions have a tool named `ask`.
-  if (tool === "ask" || tool.length < 3 || OWN_TOOLS.some((name) => matchesTool(tool, name))) return;
+  if (
+    OWN_TOOLS.includes(tool) ||
+    tool === "ask" ||
+    tool.length < 3 ||
+    OWN_TOOLS.some((name) => matchesTool(tool, name))
+  )
+    return;
   const meant = misspelt(tool, [...OWN_TOOLS.filter((name) => name.length > 3), "glob"]);
   if (!meant) return;
   const fix = { from: tool, to: toPiToolName(meant) };
