@@ -56,14 +56,24 @@ export function* extractClaims(root: Block, all: readonly Mention[], role: Role)
 
 function withoutRepeats({ claims, recaps }: Reading): Claim[] {
   if (recaps.size === 0) return claims;
-  const keyOf = ({ severity, mention }: Claim): string => `${severity} ${mention.files[0]}:${mention.line}`;
-  const detailed = new Set(claims.filter((each) => !recaps.has(each)).map(keyOf));
-  return claims.filter((each) => !recaps.has(each) || !detailed.has(keyOf(each)));
+  const placeOf = ({ mention }: Claim): string => `${mention.files[0]}:${mention.line}`;
+  const detailed = Map.groupBy(
+    claims.filter((each) => !recaps.has(each)),
+    placeOf,
+  );
+  // A table may hold a second fault of a line, which its severity tells apart.
+  const isRepeat = (recap: Claim): boolean | undefined =>
+    detailed
+      .get(placeOf(recap))
+      ?.slice(0, MAX_BLOCKS)
+      .some(({ severity }) => !recap.mention.block.columns || severity === recap.severity);
+  return claims.filter((each) => !recaps.has(each) || !isRepeat(each));
 }
 
 function* readSection(blocks: readonly Block[], heading: Verdict | undefined, reading: Reading): Work<void> {
   const [opening] = blocks;
   const inherited = opening?.kind === "paragraph" && saysNone(bare(opening.text.slice(0, 40))) ? "harmless" : heading;
+  const isSummary = heading === "harmless" || /^\W{0,8}recommendations/i.test(opening?.parent?.text ?? "");
   const hasList = blocks.some((block) => block.kind === "item" && !block.field && reading.located.has(block));
   for (const entry of entriesOf(blocks, reading)) {
     yield;
@@ -87,7 +97,7 @@ function* readSection(blocks: readonly Block[], heading: Verdict | undefined, re
         !isAside && claimOf(entry, verdict === "fault" || verdict === "listing" ? "warning" : verdict, reading);
       if (!found) continue;
       reading.claims.push(found);
-      if (inherited === "harmless" || first.kind === "row") reading.recaps.add(found);
+      if (isSummary || first.kind === "row") reading.recaps.add(found);
     }
   }
 }
@@ -96,6 +106,8 @@ function* readSection(blocks: readonly Block[], heading: Verdict | undefined, re
 function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block[]> {
   let entry: Block[] = [];
   let fields = new Set<string>();
+  /** The entry has a title, whose place may follow on a line of its own. */
+  let lacksPlace = false;
   for (const block of blocks) {
     const field = block.field?.field;
     const [first] = entry;
@@ -107,10 +119,12 @@ function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block
         (first?.kind === "paragraph" || first?.field !== undefined) &&
         !block.label &&
         (block.kind !== "paragraph" || goesOn(first, block, reading));
-    if (!joins && first) {
+    if (!joins && first && !(lacksPlace && block.kind === "paragraph" && isOnlyPlace(block, reading))) {
       yield entry;
       [entry, fields] = [[], new Set()];
     }
+    if (entry.length === 0) lacksPlace = BOLD_TITLE.test(block.text);
+    lacksPlace &&= !reading.located.has(block);
     entry.push(block);
     if (field) fields.add(field);
   }
@@ -134,7 +148,7 @@ function verdictOf(entry: readonly Block[], reading: Reading): Verdict | undefin
   const [first] = entry;
   if (!first) return undefined;
   if (first.columns && !first.field) return rowVerdict(first);
-  const parts = entry.concat(first.children.slice(0, MAX_BLOCKS));
+  const parts = entry.concat(first.children.slice(0, MAX_BLOCKS)).filter(({ field }) => field);
   const stated = (name: string): Block[] => parts.filter(({ field }) => field?.field === name);
   const [severity, another] = stated("severity");
   if (stated("status").some(({ field }) => severityValue(field?.value ?? "") === "harmless") && !another)
@@ -195,6 +209,10 @@ function isGroup(block: Block, verdict: Verdict | undefined, reading: Reading): 
     block.text !== ""
   )
     return true;
+  if (block.kind === "paragraph" && findsNoFault(words)) return true;
+  // A title, with its place in bold below it.
+  if (below.length === 1 && first.kind === "heading" && first.text.startsWith("**") && namesOnlyLines(first, reading))
+    return false;
   const count = (name: string): number => block.children.filter(({ field }) => field?.field === name).length;
   if (count("severity") > 1 || count("place") > 1 || first.kind === "heading" || (first.kind === "row" && !first.field))
     return !isOnlyPlace(first, reading);
@@ -209,12 +227,13 @@ function isGroup(block: Block, verdict: Verdict | undefined, reading: Reading): 
 }
 
 function isOnlyPlace(block: Block, reading: Reading): boolean {
+  return block.kind !== "heading" && namesOnlyLines(block, reading);
+}
+
+function namesOnlyLines(block: Block, reading: Reading): boolean {
   const own = reading.mentions.get(block);
   return (
-    own !== undefined &&
-    own.some(({ line, lent }) => line !== undefined && !lent) &&
-    wordsAround(block, own) === "" &&
-    block.kind !== "heading"
+    own !== undefined && own.some(({ line, lent }) => line !== undefined && !lent) && wordsAround(block, own) === ""
   );
 }
 
@@ -238,7 +257,7 @@ function claimOf(entry: readonly Block[], severity: Severity, reading: Reading):
   const [first] = blocks;
   const opening = (): string => first?.label?.rest ?? bare(first?.text.slice(0, HEAD) ?? "");
   if ((first !== mention.block || !leadsWithPlace(first, reading)) && findsNoFault(opening())) return undefined;
-  if (findsNoFault(bare(message.slice(0, HEAD)))) return undefined;
+  if (!message.startsWith("`None`") && findsNoFault(bare(message.slice(0, HEAD)))) return undefined;
   const repeats = FINDING_ID.exec(first?.text.slice(0, HEAD) ?? "")?.[0];
   return { severity, message, mention, quotes, repeats };
 }

@@ -49,7 +49,7 @@ export function messageOf(
     if (isQuoted || block.language !== undefined || message.length > MAX_MESSAGE) continue;
     const words = wordsOf(block, block === place.block || block.field?.field === "place" ? mentions.get(block) : []);
     if (words === "") continue;
-    message += `${message === "" ? "" : block.kind === "text" && /^[a-z]/.test(words) ? " " : "\n"}${words}`;
+    message += `${message === "" ? "" : block.kind === "text" && /^[a-z]/.test(block.text) ? " " : "\n"}${words}`;
   }
   return message.slice(0, MAX_MESSAGE).toWellFormed() || "See the report.";
 }

@@ -146,6 +146,9 @@ export function* outline(written: string): Work<Block[]> {
       });
     } else if (BOLD_LINE.test(head)) add("heading", text, at, LEVELS.title, { label });
     else if (inside && !wasAfterBlank && !label && !LEADS_WITH_PLACE.test(head)) add("text", text, at, LEVELS.leaf);
+    // A numbered title's place, on a line of its own.
+    else if (open.at(-1)?.numbered && !head.includes(" ") && LEADS_WITH_PLACE.test(head))
+      add("text", text, at, LEVELS.leaf);
     else add("paragraph", text, at, LEVELS.paragraph, { label });
   }
   return blocks;

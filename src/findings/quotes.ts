@@ -18,6 +18,7 @@ const PROPOSES =
 const PROPOSAL_LEADS =
   /^\W{0,4}(?:fix|suggest\w*|instead|use|try|replace|change|add|consider|better|prefer)\b.{0,120}:\W{0,2}$/i;
 const NOT_SOURCE = /^(?:suggestion|text|txt|console|output|log|shell-session)$/;
+const WHOLE_SPAN = /^(`{1,2})([^`].*?)\1[.,]?$/;
 const CODE_SPAN = /``(.{1,300}?)``|`([^`]{1,300})`/g;
 
 function looksLikeCode(text: string): boolean {
@@ -55,7 +56,7 @@ export function quotesIn(blocks: readonly Block[], place: Mention): Quote[] {
           ? cellsOf(text)[columns.indexOf("code")]?.text
           : undefined;
     const alone = (value ?? text).trim();
-    const span = /^(`{1,2})([^`].*?)\1[.,]?$/.exec(alone)?.[2];
+    const span = alone.includes("`", alone.length - 2) ? WHOLE_SPAN.exec(alone)?.[2] : undefined;
     const setOff =
       value !== undefined || kind === "quote" || kind === "text" || (span !== undefined && block !== blocks[0]);
     if (setOff && alone !== "" && (block !== place.block || columns)) {
@@ -77,6 +78,9 @@ export function quotesIn(blocks: readonly Block[], place: Mention): Quote[] {
 
 function inlineQuotes(block: Block, text: string, place: Mention): Quote[] {
   const placeEnd = block === place.block ? place.end - block.start : -Infinity;
+  // Most lines have no code in them but their place.
+  if (!text.includes("`", text.indexOf("`") + 1 === place.start - block.start ? Math.max(0, placeEnd + 1) : 0))
+    return [];
   return [...text.matchAll(CODE_SPAN)].slice(0, MAX_QUOTES).flatMap((match) => {
     const [from, code] = [match.index, match[1] ?? match[2] ?? ""];
     const isPlace = from < placeEnd && from + match[0].length > place.start - block.start;
@@ -103,16 +107,19 @@ export function checkPlace(
   const { line = 1, endLine = line } = named;
   const isNamed = (found: Lines): boolean =>
     named.line !== undefined && found.line <= endLine && (found.endLine ?? found.line) >= line;
-  const search = (quote: Quote): Lines | undefined => {
-    const found = needlesOf(quote).map((needle) => source.nearest(needle, line, endLine));
+  const search = (needles: readonly string[]): Lines | undefined => {
+    const found = needles.map((needle) => source.nearest(needle, line, endLine));
     return found.find((each) => each && isNamed(each)) ?? found.find(Boolean);
   };
-  const firm = quotes.filter((quote) => quote.firm && needlesOf(quote).length > 0);
-  for (const quote of firm) {
-    const found = search(quote);
+  const firm = quotes
+    .filter((quote) => quote.firm)
+    .map(needlesOf)
+    .filter((needles) => needles.length > 0);
+  for (const needles of firm) {
+    const found = search(needles);
     if (found) return { ...(isNamed(found) ? named : found), quoted: true };
   }
-  const loose = quotes.filter((quote) => !quote.firm).map((quote) => ({ quote, found: search(quote) }));
+  const loose = quotes.filter((quote) => !quote.firm).map((quote) => ({ quote, found: search(needlesOf(quote)) }));
   if (loose.some(({ found }) => found && isNamed(found))) return { ...named, unconfirmed: firm.length > 0 };
   // A name alone may be anywhere in the file, so only an expression that occurs once moves a finding.
   const telling = loose.find(({ quote, found }) => {

@@ -36,8 +36,10 @@ const QUOTES = new Map<string | undefined, string>(
 /** Every name of a file and every line number in a text, in order. */
 export function* scan(text: string, resolver: Resolver): Work<Sighting[]> {
   const found: Sighting[] = [];
+  const searched = endOfSigns(text);
   for (let at = 0, count = 1; ; count++) {
     if (count % 64 === 0) yield;
+    if (at >= searched) return found;
     TOKENS.lastIndex = at;
     const match = TOKENS.exec(text);
     if (!match) return found;
@@ -58,6 +60,13 @@ export function* scan(text: string, resolver: Resolver): Work<Sighting[]> {
     if (sighting) found.push(sighting);
     at = Math.max(at, start + 1, end, sighting?.end ?? 0);
   }
+}
+
+/** Where the last thing that could belong to a name or a number ends. Most lines close with plain words. */
+function endOfSigns(text: string): number {
+  let end = text.endsWith(".") ? text.length - 1 : text.length;
+  while (end > 0 && " abcdefghijklmnopqrstuvwxyz,".includes(text.charAt(end - 1))) end--;
+  return end;
 }
 
 function looseLines(text: string, start: number, from: number): Sighting | undefined {

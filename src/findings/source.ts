@@ -29,7 +29,7 @@ export class Source {
 
   get lines(): string[] {
     if (!this.#lines) {
-      this.#lines = this.text.split(/\r\n|\r|\n/);
+      this.#lines = this.text.split(this.text.includes("\r") ? /\r\n|\r|\n/ : "\n");
       if (this.#lines.length > 1 && this.#lines.at(-1) === "") this.#lines.pop();
     }
     return this.#lines;
@@ -84,7 +84,11 @@ export class Source {
 
   #index(): { text: string; starts: number[] } {
     if (!this.#squeezed) {
-      const lines = this.lines.map(squeeze);
+      // One pass over the whole text costs a fraction of one for each line.
+      const lines = this.lines
+        .join("\n")
+        .replace(/[^\S\n]+/g, "")
+        .split("\n");
       const starts = [0];
       for (const line of lines) starts.push((starts.at(-1) ?? 0) + line.length);
       this.#squeezed = { text: lines.join(""), starts };

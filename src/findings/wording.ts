@@ -5,14 +5,14 @@ export type Verdict = Severity | "fault" | "listing" | "harmless";
 export type Field = "severity" | "place" | "line" | "title" | "code" | "remedy" | "status" | "other";
 
 const CRITICAL = String.raw`critical|crit|blockers?|blocking|(?:very )?high|highest|severe|fatal|urgent|showstoppers?|must[ -](?:fix|address)|must be fixed|required(?: changes| fixes)?|(?:p|priority )[01]|sev ?[01]|严重|嚴重|致命|阻塞|阻断|高危?|必须修[复改]|重大|クリティカル|심각|치명적|cr[ií]tic[oa]s?|critiques?|kritische?|критич[а-я]{0,6}`;
-const WARNING = String.raw`warnings?|warn|medium|med|moderate|major|important|caution|should[ -](?:fix|address)|should be fixed|(?:p|priority )2|sev ?2|警告|中[危等]?|重要|一般|경고|advertencias?|avisos?|avertissements?|warnung(?:en)?|предупрежден[а-я]{0,3}`;
-const SUGGESTION = String.raw`suggestions?|suggested improvements|recommendations|enhancements?|consider|minor(?: (?:notes?|observations?|things|points|remarks))?|low|lowest|nits?|nitpicks?|trivial|optional|info|informational|hints?|non[ -]?block(?:ing|ers?)|non[ -]?critical|nice[ -]to[ -]haves?|could[ -]fix|improvements?|(?:p|priority )[345]|sev ?[34]|建[议議]|优化|改进|低危?|轻微|次要|提示|提案|軽微|제안|sugerencias?|sugest(?:ão|ões)|vorschl[aä]ge?|предложен[а-я]{0,3}`;
+const WARNING = String.raw`warnings?|warn|medium|med|moderate|major|important|caution|worth fixing|should[ -](?:fix|address)|should be fixed|(?:p|priority )2|sev ?2|警告|中[危等]?|重要|一般|경고|advertencias?|avisos?|avertissements?|warnung(?:en)?|предупрежден[а-я]{0,3}`;
+const SUGGESTION = String.raw`suggestions?|suggested improvements|areas (?:for|of) improvement|recommendations|enhancements?|consider|minor(?: (?:notes?|observations?|things|points|remarks))?|low|lowest|nits?|nitpicks?|trivial|optional|info|informational|hints?|non[ -]?block(?:ing(?: notes)?|ers?)|non[ -]?critical|nice[ -]to[ -]haves?|could[ -]fix|improvements?|(?:p|priority )[345]|sev ?[34]|建[议議]|优化|改进|低危?|轻微|次要|提示|提案|軽微|제안|sugerencias?|sugest(?:ão|ões)|vorschl[aä]ge?|предложен[а-я]{0,3}`;
 const LEVEL = `(?:(?<suggestion>${SUGGESTION})|(?<critical>${CRITICAL})|(?<warning>${WARNING}))`;
-const FAULTS = String.raw`issues?|probl[eè]m(?:as?|es?|s)?|bugs?|defects?|concerns?|vulnerabilit(?:y|ies)|errors?|flaws?|问题|問題点?|缺陷|문제`;
+const FAULTS = String.raw`issues?|probl[eè]m(?:as?|es?|s)?|bugs?|defects?|concerns?|vulnerabilit(?:y|ies)|errors?|flaws?|weakness(?:es)?|requested changes|问题|問題点?|缺陷|문제`;
 const FILLER = String.raw`${FAULTS}|findings?|(?:severity|priority)(?: observations)?|enhancements|risks?|impact|level|items?|comments?|fix(?:es)?|found|identified|for improvements?|before merg(?:e|ing)|优先级|风险|级别?|项|建[议議]|な|的`;
 const TOPIC = String.raw`security|performance|refactoring|testing|documentation|readability|maintainability|correctness|style|design|logic|code|quality|potential|possible|remaining|new|other|open|key|additional|top`;
 /** As in `Here are a few suggestions for the cart:`. */
-const LEAD_IN = String.raw`(?:(?:here are |there are |i (?:have|found) )?(?:some|a few|a couple of|several|one|two|three) )?`;
+const LEAD_IN = String.raw`(?:(?:here are |there are |(?:i )?(?:have|found) )?(?:some|a few|a couple of|several|one|two|three|[1-9]\d?) )?`;
 const LEAD_OUT = String.raw`(?<=s|found) (?:in|for|with) [\w ]{1,40}:$`;
 const SEPARATOR = String.raw`(?:$|[:：|\]】)）·•/—–(（[]|,(?=[^([]{0,30}[)\]])|[-.] |\.$)`;
 
@@ -29,7 +29,7 @@ const LEVEL_TAG = new RegExp(
 const LEVEL_VALUE = new RegExp(String.raw`^[[("]?(?:${LEVEL}|(?<error>error))(?![a-z])`, "i");
 const ERROR_LABEL = /^\[?errors?(?:\]|:| ?$)|[\d)]: error\b/i;
 const FAULT_LABEL = new RegExp(
-  String.raw`^\[?(?:(?:${TOPIC}) ){0,2}(?:${FAULTS})(?: (?:found|identified|to fix))?(?: #?\d{1,3})? ?${SEPARATOR}`,
+  String.raw`^\[?${LEAD_IN}(?:(?:${TOPIC}) ){0,2}(?:${FAULTS})(?: (?:found|identified|to fix|to address))?(?: #?\d{1,3})? ?${SEPARATOR}`,
   "i",
 );
 const LISTING_LABEL = new RegExp(
@@ -37,9 +37,9 @@ const LISTING_LABEL = new RegExp(
   "i",
 );
 /** Sections that stand beside the findings. As part of a longer line, these words label nothing. */
-const ASIDES = String.raw`overview|scope|notes|(?:open )?questions(?: (?:/|and|or|&) assumptions)?|assumptions|residual risks?(?: .{1,30})?|next steps|action (?:items|plan)|(?:recommended |suggested )?(?:fix order|order of fixes)|(?:what|things) i (?:liked?|checked|verified)(?: .{1,30})?|checked\b.{1,30}`;
+const ASIDES = String.raw`overview|scope|notes|(?:open )?questions(?: (?:/|and|or|&) assumptions)?|assumptions|residual risks?(?: .{1,30})?|next steps|action (?:items|plan)|(?:recommended |suggested )?(?:fix order|order of fixes)|(?:what|things) i (?:liked?|checked|verified)(?: .{1,30})?|checked\b.{1,30}|things that look (?:right|good|fine)|non-findings|ruled out|verification|out of scope`;
 const HARMLESS_LABEL = new RegExp(
-  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|(?:${ASIDES})(?=:?$)|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
+  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|(?:${ASIDES})(?=:?$)|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done |working )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
   "i",
 );
 const NOTHING = new RegExp(
@@ -78,8 +78,11 @@ const FIELD_NAME = new RegExp(`^"?(?:${FIELDS.map(([, names]) => `(${names})`).j
 const DECORATION =
   /[*`]|\b__?|__?\b|<\/?[a-z]{1,8}>|[\u2190-\u21ff\u2300-\u2bff\ud800-\udfff]|\ufe0f|\u200d|:[a-z_]{3,20}_circle:|:warning:/g;
 const NUMBERING =
-  /^(?:\[[ x]\] |\[?F-[a-z0-9]{4}\]?:? |#?\d{1,3}(?:\.\d{1,3})?(?:[.):] |、| )|\[?[A-OQ-Z]{1,3}-?\d{1,3}[\].):]{1,2} |[一二三四五六七八九十]、){1,3}/;
+  /^(?:\[[ x]\] |\[?F-[a-z0-9]{4}\]?:? |#?\d{1,3}(?:\.\d{1,3})?(?:[.):] |、| )|\[?[A-OQ-Z]{1,3}-?\d{1,3}[\].):]{1,2} |[IVX]{1,4}\. |[一二三四五六七八九十]、){1,3}/;
 
+/** A label that does not fill its line is set off by punctuation, a picture or capitals. */
+const SET_OFF = /[^a-zA-Z\d ,.'`-]|[-.] |\d, |^[^a-z]{0,12}[A-Z][A-Z\d]/;
+const MAX_LABEL = 60;
 const OPENING_PATH = /^`[^`\s]{1,200}\.\w{1,10}(?::[\d-]{1,15})?`(?: - (?=.{21}|.?$))?/;
 
 function unnamed(pattern: string): string {
@@ -88,11 +91,9 @@ function unnamed(pattern: string): string {
 
 /** A line without its emphasis, pictures and numbering. */
 export function bare(line: string): string {
-  const plain = /[^ -)+-;=-^a-~]|_circle:|:warning:/.test(line) ? line.replace(DECORATION, "") : line;
-  return plain
-    .replace(/\s{2,}|[^\S ]/g, " ")
-    .trim()
-    .replace(NUMBERING, "");
+  const isPlain = /^[ -)+-;=-^a-~]*$/.test(line) && !line.includes("  ") && !line.includes(":warning:");
+  const plain = isPlain ? line : line.replace(DECORATION, "").replace(/\s{2,}|[^\S ]/g, " ");
+  return plain.trim().replace(NUMBERING, "");
 }
 
 function levelOf(match: RegExpExecArray | null): Severity | undefined {
@@ -106,8 +107,8 @@ function pictured(line: string): Verdict | undefined {
   const start = line.slice(0, 12);
   if (!/[^ -~]/.test(start)) return undefined;
   if (/[✅✔✓👍]/u.test(start)) return "harmless";
-  if (/[🔴🚨⛔🛑]/u.test(start)) return "critical";
-  if (/[🟠🟡⚠]/u.test(start)) return "warning";
+  if (/[🔴🟥🚨⛔🛑]/u.test(start)) return "critical";
+  if (/[🟠🟡🟧🟨⚠]/u.test(start)) return "warning";
   if (/[🔵💡]/u.test(start)) return "suggestion";
   return start.includes("❌") ? "fault" : undefined;
 }
@@ -127,6 +128,7 @@ export function severityValue(value: string): Verdict | undefined {
 
 /** What the start of a line says of itself, and the rest of its bare text. */
 export function labelOf(line: string): { verdict: Verdict; rest: string } | undefined {
+  if (line.length > MAX_LABEL && !SET_OFF.test(line)) return undefined;
   // Only a tag further on can label a line that opens with a path.
   const path = OPENING_PATH.exec(line)?.[0];
   if (path && !/[[(:—–|]| - .{1,20}(?:[-.]|$)/.test(line.slice(path.length))) return undefined;
