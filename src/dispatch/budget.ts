@@ -37,6 +37,13 @@ export function reachedCap(caps: readonly Cap[]): BudgetStop | undefined {
   return caps.map(capGauge).find(isReached);
 }
 
+/** Runs side by side drain a cap together. One that waits for what it delegated spends nothing. */
+function sharers(cap: Cap): number {
+  const runs = cap.runs();
+  const waits = (id: string): boolean => runs.some(({ parent, phase }) => parent?.runId === id && phase !== "ended");
+  return Math.max(1, runs.filter(({ id, phase }) => phase === "running" && !waits(id)).length);
+}
+
 /** Watches one process of a run against its own budgets and every cap above it. */
 export class Meter {
   readonly #run: () => RunState;
@@ -71,8 +78,10 @@ export class Meter {
     if (this.stop()) return { lastTurn: false };
     const next = this.#nextTurn();
     const gauges = this.#gauges();
-    const ending = gauges.findIndex(({ kind, limit, observed }) => {
-      const expected = kind === "time" ? limit * (1 - LAST_TURN_AT) : next[kind];
+    const ending = gauges.findIndex(({ kind, limit, observed }, index) => {
+      // The caps' gauges come last.
+      const cap = this.#caps[index - gauges.length + this.#caps.length];
+      const expected = kind === "time" ? limit * (1 - LAST_TURN_AT) : next[kind] * (cap ? sharers(cap) : 1);
       return isReached({ kind, limit, observed: observed + expected });
     });
     const gauge = gauges[ending] ?? gauges.find(({ limit, observed }) => !this.#warned && observed >= limit * WARN_AT);
@@ -90,7 +99,7 @@ export class Meter {
     return { lastTurn: true, message };
   }
 
-  /** A turn costs about what the one before did, plus as much as the context grew. Runs side by side drain a cap together. */
+  /** A turn costs about what the one before did, plus as much as the context grew. */
   #nextTurn(): Record<"turns" | "tokens" | "cost", number> {
     const used = this.#used();
     const step = { tokens: used.tokens - this.#seen.tokens, cost: used.cost - this.#seen.cost };
@@ -98,13 +107,7 @@ export class Meter {
     const grown = (key: keyof typeof step): number => step[key] + Math.max(0, step[key] - earlier[key]);
     this.#seen = used;
     if (used.turns > 0) this.#step = step;
-    const working = (runs: readonly RunState[]): number =>
-      runs.filter(
-        ({ id, phase }) =>
-          phase === "running" && !runs.some((run) => run.parent?.runId === id && run.phase !== "ended"),
-      ).length;
-    const sharers = Math.max(1, ...this.#caps.map((cap) => working(cap.runs())));
-    return { turns: 1, tokens: grown("tokens"), cost: grown("cost") * sharers };
+    return { turns: 1, tokens: grown("tokens"), cost: grown("cost") };
   }
 
   #used(): Record<BudgetStop["kind"], number> {

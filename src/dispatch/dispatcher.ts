@@ -85,9 +85,16 @@ export function createDispatcher(ports: Ports): Dispatcher & { close(): Promise<
       const later = runsOf(dispatch, run.parent).filter(
         ({ stage, outcome }) => stage > run.stage && outcome?.status === "skipped",
       );
-      const renew = reachedCap(capsOf(dispatchId, dispatch, dispatch.capFrom)) !== undefined;
+      // A cap can stop a run just short of its limit, and what is left would buy nothing.
+      const stop = run.outcome?.budget;
+      const renew =
+        (stop?.kind === "cost" && stop.limit === dispatch.maxCost) ||
+        reachedCap(capsOf(dispatchId, dispatch, dispatch.capFrom)) !== undefined;
       const from = renew ? costOf(dispatch.runs) : dispatch.capFrom;
-      const scope: Scope = { dispatchId, signal, caps: capsOf(dispatchId, dispatch, from), reports: new Map() };
+      // A caller that still waits for this dispatch gets this go's report too.
+      const live = [...runner.jobs.values()].find((job) => job.scope.dispatchId === dispatchId);
+      const reports = live?.scope.reports ?? new Map();
+      const scope: Scope = { dispatchId, signal, caps: capsOf(dispatchId, dispatch, from), reports };
       const [spec, ...laterSpecs] = await runner.plan(await readmit(ports, [run, ...later], signal), scope);
 
       // A second click may have got here first.

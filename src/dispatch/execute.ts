@@ -1,7 +1,7 @@
 import { modelName } from "../protocol/models.ts";
 import type { Outcome } from "../protocol/run-events.ts";
 import { treeOf } from "../run/select.ts";
-import { type Cap, costOf } from "./budget.ts";
+import { type Cap, costOf, reachedCap } from "./budget.ts";
 import { Conversation } from "./converse.ts";
 import { fillTask } from "./handover.ts";
 import { serveChild, warn } from "./host-calls.ts";
@@ -25,6 +25,9 @@ export async function execute(
   const { text, cwd } = await prepare(ports, job, previous);
   const wish = cwd === spec.key.cwd ? job.wish : { key: { ...job.wish.key, cwd } };
   const { child, session } = await ports.spares.take(wish, signal);
+  // Others may have used up a cap while this process was starting.
+  const budget = reachedCap(job.scope.caps);
+  if (budget) return child.close().then(() => ({ status: "budget", budget }));
 
   const { model, canWrite } = spec.binding;
   const caps = [...job.scope.caps, ...ownCap(job)];
@@ -43,7 +46,7 @@ export async function execute(
   const { clock } = conversation;
   const served = serveChild(ports, job, (request, callId, callSignal) => {
     const scope = { ...job.scope, signal: callSignal, caps, parentClock: clock };
-    return clock.waitFor(() => seat.lend(() => nest(job, callId, request, scope)));
+    return clock.waitFor(() => seat.lend(() => nest(job, callId, request, scope), callSignal));
   });
   child.bridge.handlers = { ...served.handlers };
 

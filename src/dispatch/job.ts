@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Wish } from "../pi/spares.ts";
 import type { Answer, Question, RunEvent } from "../protocol/run-events.ts";
-import { findRun } from "../run/select.ts";
+import { findRun, runsOf } from "../run/select.ts";
 import type { DispatchState, RunState } from "../run/state.ts";
 import type { RunStore } from "../run/store.ts";
 import type { Cap } from "./budget.ts";
@@ -67,6 +67,15 @@ export class Job {
 
   emit(event: RunEvent): void {
     this.#store.emit(this.scope.dispatchId, event);
+  }
+
+  /** The runs of the stages before this one's, once none is live. The user may have retried or resumed some. */
+  async earlier(): Promise<RunState[]> {
+    const { parent, stage } = this.run;
+    const choose = (dispatch: DispatchState): RunState[] => runsOf(dispatch, parent).filter((run) => run.stage < stage);
+    await this.#store.untilEnded(this.scope.dispatchId, choose, this.signal);
+    this.signal.throwIfAborted();
+    return choose(this.dispatch);
   }
 
   abort(reason: Error): void {

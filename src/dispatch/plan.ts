@@ -53,7 +53,9 @@ export async function plan(ports: Ports, steps: readonly Admitted[], options: Pl
       inventories.get(id) ?? (await ports.spares.consult(key, options.signal, (spare) => spare.inventory));
     if (mayComeLate(ports, admitted.agent, inventory)) {
       inventory = await ports.spares.consult(key, options.signal, async (spare) => {
-        return (spare.inventory = await spare.child.bridge.call("inventory", { settled: true }));
+        // The model and active tools are by now those of whichever agent the spare was bound to.
+        const { tools } = await spare.child.bridge.call("inventory", { settled: true });
+        return (spare.inventory = { ...spare.inventory, tools });
       });
     }
     inventories.set(id, inventory);

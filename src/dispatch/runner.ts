@@ -72,6 +72,8 @@ export class Runner {
     await done;
     this.#busy.delete(done);
     for (const job of jobs) if (this.jobs.get(job.id) === job) this.jobs.delete(job.id);
+    // The user may have retried or resumed one of them meanwhile.
+    await ports.store.untilEnded(scope.dispatchId, (dispatch) => runsOf(dispatch, parent), scope.signal);
     const dispatch = ports.store.get(scope.dispatchId);
     hold.dispose();
     return dispatch ? resultsOf(dispatch, scope.reports, parent) : [];

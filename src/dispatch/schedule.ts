@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/run-events.ts";
 import { STATUS_LABELS } from "../run/format.ts";
-import { runsOf, stagesOf } from "../run/select.ts";
+import { stagesOf } from "../run/select.ts";
 import type { RunState } from "../run/state.ts";
 import { INTERRUPTED, RUN_CANCELLED, unlessAborted } from "./abort.ts";
 import { reachedCap } from "./budget.ts";
@@ -53,11 +53,13 @@ async function takeTurn(
   const { signal, run } = job;
   const seat = new Seat(scheduler.slots, run.depth, signal);
   let withdraw: (() => void) | undefined;
+  let earlier: RunState[] = [];
   try {
     try {
       await unlessAborted(onDeck, signal);
       withdraw = scheduler.reserve(job);
       await unlessAborted(due, signal);
+      if (run.stage > 0 && job.followUp === undefined) earlier = await job.earlier();
     } catch (error) {
       if (run.stage > 0 && job.followUp === undefined && signal.reason !== RUN_CANCELLED) return { status: "skipped" };
       throw error;
@@ -65,7 +67,6 @@ async function takeTurn(
 
     let previous: string | undefined;
     if (run.stage > 0 && job.followUp === undefined) {
-      const earlier = runsOf(job.dispatch, run.parent).filter(({ stage }) => stage < run.stage);
       const stopped = earlier.find(({ outcome }) => outcome?.status !== "ok");
       if (stopped) return { status: "skipped", error: whySkipped(stopped) };
       // A pause may last all day, and a waiting process holds memory.

@@ -1,4 +1,5 @@
 import PQueue from "p-queue";
+import { unlessAborted } from "./abort.ts";
 
 /** The limit on runs at once, across every dispatch of the window. */
 export class Slots {
@@ -58,13 +59,14 @@ export class Seat {
     this.#held = undefined;
   }
 
-  async lend<T>(work: () => Promise<T>): Promise<T> {
+  /** Once the signal has aborted, nobody wants the result, so no slot is waited for. */
+  async lend<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
     this.#away++;
     this.leave();
     try {
       return await work();
     } finally {
-      if (--this.#away === 0) await this.sit();
+      if (--this.#away === 0) await unlessAborted(this.sit(), signal);
     }
   }
 }

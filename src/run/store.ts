@@ -1,7 +1,7 @@
 import type { RunEvent } from "../protocol/run-events.ts";
 import { reduce } from "./reducer.ts";
 import { isLive } from "./select.ts";
-import type { DispatchState } from "./state.ts";
+import type { DispatchState, RunState } from "./state.ts";
 
 /** Older finished dispatches are dropped from memory, and come back from disk when asked for. */
 const FINISHED_KEPT = 8;
@@ -58,6 +58,22 @@ export class RunStore {
   subscribe(listener: RunListener): { dispose(): void } {
     this.#listeners.add(listener);
     return { dispose: () => this.#listeners.delete(listener) };
+  }
+
+  /** Resolves once the chosen runs of a dispatch have all ended, or the signal aborts. */
+  untilEnded(id: string, choose: (dispatch: DispatchState) => RunState[], signal?: AbortSignal): Promise<void> {
+    return new Promise((resolve) => {
+      const check = (): void => {
+        const dispatch = this.get(id);
+        if (dispatch && !signal?.aborted && choose(dispatch).some(({ phase }) => phase !== "ended")) return;
+        subscription.dispose();
+        signal?.removeEventListener("abort", check);
+        resolve();
+      };
+      const subscription = this.subscribe(({ type }) => type === "ended" && check());
+      signal?.addEventListener("abort", check);
+      check();
+    });
   }
 
   /** Keeps a dispatch in memory until disposed. */

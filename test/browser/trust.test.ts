@@ -7,7 +7,8 @@ import { createPiHome } from "../support/pi-home.ts";
 import { type ScriptedModel, startScriptedModel } from "../support/scripted-model.ts";
 
 const agent = (keys: string, prompt = "Do it.") => `---\ndescription: Looks around\n${keys}\n---\n${prompt}\n`;
-const marks = 'export default (pi) => pi.on("before_agent_start", ({ systemPromptOptions: options }) => void (options.sections.mark = "From the project\'s extension."));';
+const marks =
+  'export default (pi) => pi.on("before_agent_start", ({ systemPromptOptions: options }) => void (options.sections.mark = "From the project\'s extension."));';
 
 let model: ScriptedModel;
 let editor: Editor;
@@ -47,13 +48,21 @@ test("Restricted Mode lists agents, and starts no process", async () => {
   await item("other").waitFor();
   await item("Restricted Mode").waitFor();
 
-  await expect(editor.evaluate(async ({ api }) => (await api()).run({ agent: "scout", task: "Go" }))).rejects.toThrow("Restricted Mode");
+  await expect(editor.evaluate(async ({ api }) => (await api()).run({ agent: "scout", task: "Go" }))).rejects.toThrow(
+    "Restricted Mode",
+  );
   await editor.command("Subagent: Run Agent");
   await editor.notification("Restricted Mode", "Manage Workspace Trust");
-  const children = await editor.evaluate(() => (process as any)._getActiveHandles().flatMap((handle: any) => handle.spawnargs ?? []));
+  const children = await editor.evaluate(() =>
+    (process as any)._getActiveHandles().flatMap((handle: any) => handle.spawnargs ?? []),
+  );
   expect(children).not.toContain("rpc");
 
-  await editor.page.locator(".workspace-trust-editor").getByRole("button", { name: /^Trust/ }).first().click();
+  await editor.page
+    .locator(".workspace-trust-editor")
+    .getByRole("button", { name: /^Trust/ })
+    .first()
+    .click();
   await item("Restricted Mode").waitFor({ state: "hidden" });
   await editor.execute("workbench.action.closeAllEditors");
 });
@@ -108,7 +117,9 @@ test("the sidebar follows the files, and runs a selection of agents in their own
   await item("other").getByRole("button", { name: "Run" }).click();
   await editor.answer("Both");
   await editor.modal("Trust and Run");
-  await expect.poll(() => model.requests.map(({ system }) => system.includes("The second folder.")).toSorted()).toEqual([false, true]);
+  await expect
+    .poll(() => model.requests.map(({ system }) => system.includes("The second folder.")).toSorted())
+    .toEqual([false, true]);
   await editor.screenshot("sidebar-dark");
   await editor.theme("light");
   await item("local").click();
@@ -118,12 +129,16 @@ test("the sidebar follows the files, and runs a selection of agents in their own
 test("the editor's context menu attaches the selection", async () => {
   model.reset();
   await editor.openFile("a.ts");
-  await editor.evaluate(({ vscode }) => void (vscode.window.activeTextEditor!.selection = new vscode.Selection(1, 0, 3, 0)));
+  await editor.evaluate(
+    ({ vscode }) => void (vscode.window.activeTextEditor!.selection = new vscode.Selection(1, 0, 3, 0)),
+  );
   await editor.page.locator(".view-line", { hasText: "two" }).locator("span").first().click({ button: "right" });
   const entry = editor.page.getByRole("menuitem", { name: "Run Agent on Selection" });
   await entry.hover();
   await editor.page.keyboard.press("Enter");
   await editor.pick("scout");
   await editor.answer("Explain");
-  expect((await model.waitForRequest()).firstUser).toMatch(/^Explain\n\nSelected in .*a\.ts:2-3\n```typescript\ntwo\nthree\n```$/);
+  expect((await model.waitForRequest()).firstUser).toMatch(
+    /^Explain\n\nSelected in .*a\.ts:2-3\n```typescript\ntwo\nthree\n```$/,
+  );
 });

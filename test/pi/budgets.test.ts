@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { agent, createRig } from "../support/dispatch.ts";
 import { costOf } from "../support/pi-home.ts";
 import { callTool, type ModelRequest } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
 
 const TURN_COST = costOf({ input: 100, output: 20, cacheRead: 0, cacheWrite: 0 });
 const busy = ({ tools }: ModelRequest) => (tools.length > 0 ? callTool("ls", {}) : "What I have so far.");
@@ -113,4 +114,43 @@ test("an unpriced model's cost is unknown, and no cap is taken on trust", async 
 
   rig.consent.acceptsUncapped = async (model) => model === "scripted/unpriced";
   expect(await rig.run(task)).toMatchObject([{ status: "ok", usage: { input: 100, cost: null } }]);
+});
+
+test("a task whose process was still starting sends nothing once the cap is reached", async () => {
+  const rig = await createRig({ script: () => ({ text: "Done.", usage: { input: 100_000 } }) });
+  const firstEnded = () => until(() => rig.latest().runs[0]!.outcome, "the first task's end", 60_000);
+  rig.hooks.push({ beforeRun: ({ run }) => (run.step.task === "b" ? firstEnded().then(() => undefined) : undefined) });
+  const results = await rig.run({ tasks: ["a", "b"].map((task) => ({ agent: "scout", task })), maxCost: 0.01 });
+  expect(results).toMatchObject([
+    { status: "ok" },
+    { status: "budget", budget: { kind: "cost" }, usage: { turns: 0 } },
+  ]);
+  expect(rig.model.requests).toHaveLength(1);
+});
+
+test("a run's own cost limit is not shared with the runs beside it", async () => {
+  const rig = await createRig({
+    script: async (request) => {
+      if (request.firstUser === "b") return firstEnded().then(() => "Done.");
+      await rig.model.waitForRequest(({ firstUser }) => firstUser === "b");
+      return request.turn < 2 ? busy(request) : "Done.";
+    },
+  });
+  const firstEnded = (): Promise<unknown> => until(() => rig.latest().runs[0]!.outcome, "the first task's end", 60_000);
+  const tasks = ["a", "b"].map((task) => ({ agent: "scout", task, maxCost: TURN_COST * 3.5 }));
+  const [first] = await rig.run({ tasks, maxCost: 100 });
+  expect(first).toMatchObject({ status: "ok", usage: { turns: 3 } });
+});
+
+test("Continue renews a cap that stopped the run just short of its limit", async () => {
+  const rig = await createRig({
+    script: (request) => {
+      if (request.tools.length === 0) return { text: "So far.", usage: { input: 1, output: 1 } };
+      return request.turn < 4 ? busy(request) : "All of it.";
+    },
+  });
+  const { id, results } = await rig.dispatcher.run({ agent: "scout", task: "Go", maxCost: TURN_COST * 3 });
+  expect(results[0]!.budget!.observed).toBeLessThan(TURN_COST * 3);
+  const resumed = await rig.dispatcher.resume(id, rig.latest().runs[0]!.id);
+  expect(resumed.results).toMatchObject([{ status: "ok", output: "All of it." }]);
 });

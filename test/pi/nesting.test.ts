@@ -123,3 +123,12 @@ test("cancelling a parent cancels what it delegated", async () => {
   expect(await request.aborted).toBe(true);
   expect(rig.model.requests).toHaveLength(2);
 });
+
+test("a parent that runs out of time ends without waiting for a slot", async () => {
+  const options = { settings: { maxConcurrency: 1 } };
+  const { rig, start } = await runBoss([{ agent: "scout", task: "a" }], () => ({ end: "stall" }), options);
+  const running = start({ timeoutMs: 5000 });
+  await rig.model.waitForRequest(({ firstUser }) => firstUser === "a");
+  void rig.run({ agent: "scout", task: "Takes the slot, and keeps it" });
+  expect(await running).toMatchObject([{ status: "budget", children: [{ status: "cancelled" }] }]);
+});

@@ -136,3 +136,67 @@ test("a pi extension's questions reach the user, and the wait is not counted", a
   expect(statuses(await running)).toEqual(["ok"]);
   expect(rig.model.requests[1]!.toolResults).toEqual(['["b",true,null,"final"]']);
 });
+
+test("a step that is retried while the one beside it still works is waited for", async () => {
+  const slow = Promise.withResolvers<string>();
+  const retried = Promise.withResolvers<string>();
+  let attempts = 0;
+  const steps = "## scout\n\na\n\n## scout\nparallel: true\n\nb\n\n## planner\n\n{previous}\n";
+  const rig = await createRig({
+    home: { files: { "chains/w.chain.md": `---\nname: w\ndescription: d\n---\n${steps}` } },
+    script: ({ firstUser }) => {
+      if (firstUser === "a") return attempts++ === 0 ? { status: 400 } : retried.promise;
+      return firstUser === "b" ? slow.promise : "Planned.";
+    },
+  });
+  const running = rig.run({ workflow: "w", task: "Go" });
+  await until(() => rig.latest().runs[0]!.outcome);
+  const retrying = rig.dispatcher.retry(rig.latest().id, rig.latest().runs[0]!.id);
+  await until(() => attempts === 2);
+  slow.resolve("B.");
+  await until(() => rig.latest().runs[1]!.outcome);
+  retried.resolve("A.");
+  await retrying;
+
+  expect(statuses(await running)).toEqual(["ok", "ok", "ok"]);
+  expect(rig.model.requests.at(-1)!.firstUser).toMatch(/A\..*B\./s);
+});
+
+test("two failed steps that are retried side by side let the chain go on", async () => {
+  const gates = { a: Promise.withResolvers<string>(), b: Promise.withResolvers<string>() };
+  const steps = "## scout\n\na\n\n## scout\nparallel: true\n\nb\n\n## planner\n\n{previous}\n";
+  const rig = await createRig({
+    home: { files: { "chains/w.chain.md": `---\nname: w\ndescription: d\n---\n${steps}` } },
+    script: () => ({ status: 400 }),
+  });
+  const { id } = await rig.dispatcher.run({ workflow: "w", task: "Go" });
+  rig.model.reset(({ firstUser }) => (firstUser === "a" || firstUser === "b" ? gates[firstUser].promise : "Planned."));
+  const first = rig.dispatcher.retry(id, rig.latest().runs[0]!.id);
+  await rig.model.waitForRequest();
+  const second = rig.dispatcher.retry(id, rig.latest().runs[1]!.id);
+  await until(() => rig.model.requests.length === 2);
+  gates.a.resolve("A.");
+  await until(() => rig.latest().runs[3]!.outcome);
+  gates.b.resolve("B.");
+  await second;
+
+  expect(statuses((await first).results)).toEqual(["ok", "ok", "ok"]);
+});
+
+test("a caller gets the result of a task that the user retried while the others worked", async () => {
+  const [slow, retried] = [Promise.withResolvers<string>(), Promise.withResolvers<string>()];
+  let attempts = 0;
+  const rig = await createRig({
+    script: ({ firstUser }) => (firstUser === "b" ? slow.promise : attempts++ > 0 ? retried.promise : { status: 400 }),
+  });
+  rig.hooks.push({ afterRun: async ({ run }) => ({ changes: [run.output] }) });
+  const running = rig.run({ tasks: scouts("a", "b") });
+  await until(() => rig.latest().runs[0]!.outcome);
+  void rig.dispatcher.retry(rig.latest().id, rig.latest().runs[0]!.id);
+  await until(() => attempts === 2);
+  slow.resolve("B.");
+  await until(() => rig.latest().runs[1]!.outcome);
+  retried.resolve("A.");
+
+  expect(await running).toMatchObject([{ status: "ok", output: "A.", changes: ["A."] }, { status: "ok" }]);
+});

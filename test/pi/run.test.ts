@@ -199,3 +199,22 @@ test("a waiting spare is passed over once AGENTS.md, the settings or an extensio
     { tools: ["read", "bash", "edit", "write", "late"] },
   ]);
 });
+
+test("the agent that a spare was bound to does not change pi's own model and default tools", async () => {
+  const files = {
+    "agents/first.md": agent("tools: ls\nmodel: small"),
+    "agents/wild.md": agent("tools: gre*"),
+    "agents/reader.md": agent("readonly: true"),
+  };
+  const rig = await createRig({ home: { files, settings: { defaultProvider: undefined, defaultModel: undefined } } });
+  const key = { cwd: rig.folder, approve: false, extensions: true };
+  const live = () =>
+    rig.pi.spares.consult(key, undefined, ({ child }) => child.bridge.call("inventory", { settled: false }));
+  const { ownPick } = await live();
+  rig.dispatcher.warm({ agent: "first" });
+  await expect.poll(async () => (await live()).ownPick, { interval: 200 }).toBe("scripted/small");
+
+  const results = await rig.run({ chain: ["wild", "reader"].map((name) => ({ agent: name, task: name })) });
+
+  expect([results.map(({ model }) => model), rig.model.requests[1]!.tools]).toEqual([[ownPick, ownPick], ["read"]]);
+});

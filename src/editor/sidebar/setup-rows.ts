@@ -48,7 +48,12 @@ export function setupRows(state: SetupState, extensionId: string): Row[] {
   const { pi, known, folders, consent } = state;
   const { name, origin, reachable } = effectiveModel({ name: "" }, state);
   const chosen = `${name}${reachable ? "" : " (out of reach)"}, from ${origin}`;
-  const model = row("Model", reachable || known?.models.length ? chosen : "none", "sparkle", command("subagent.selectModel"));
+  const model = row(
+    "Model",
+    reachable || known?.models.length ? chosen : "none",
+    "sparkle",
+    command("subagent.selectModel"),
+  );
   const found = pi && !(pi instanceof Error) ? describePi(pi).replace(/^pi /, "") : "check the setup";
   const granted = folders.filter((folder) => consent.grantsProjectResources(folder));
   return [

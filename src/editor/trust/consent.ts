@@ -15,22 +15,25 @@ type Decision = Awaited<ReturnType<Consent["askApproval"]>>;
 
 export function createConsent(choices: Choices, settings: Services["settings"]): Consent {
   const { approvals } = choices;
-  /** Runs that want the same file at the same time share one prompt. */
-  const asking = new Map<string, Promise<Decision>>();
+  /** Runs that want the same file at the same time share one modal. */
+  const asking = new Map<string, Promise<string | undefined>>();
 
   async function ask({ definition, shadowed }: ApprovalRequest): Promise<Decision> {
-    const { kind, name, file } = definition;
+    const { kind, name, file, hash } = definition;
     const [trust, view] = ["Trust and Run", "View File"];
     const mine = kind === "agent" ? "Use My Agent" : "Use My Workflow";
     const detail = describe(definition, shadowed, settings());
     const message = `Run the project ${kind} "${headline(name)}"?`;
-    const answer = await vscode.window.showWarningMessage(
-      message,
-      { modal: true, detail },
-      trust,
-      view,
-      ...(shadowed ? [mine] : []),
-    );
+    const buttons = [trust, view, ...(shadowed ? [mine] : [])];
+    // Not the wait after View File: its notification hides itself unanswered, and a later run would wait unseen.
+    const key = `${hash}:${file}`;
+    const modal =
+      asking.get(key) ??
+      Promise.resolve(vscode.window.showWarningMessage(message, { modal: true, detail }, ...buttons)).finally(() =>
+        asking.delete(key),
+      );
+    asking.set(key, modal);
+    const answer = await modal;
     if (answer === mine) return "use-shadowed";
     if (answer === view) {
       await openAtLine(file);
@@ -49,12 +52,7 @@ export function createConsent(choices: Choices, settings: Services["settings"]):
   return {
     isWorkspaceTrusted: () => vscode.workspace.isTrusted,
     isApproved: (definition) => approvals.isApproved(definition),
-    askApproval(request) {
-      const key = `${request.definition.hash}:${request.definition.file}`;
-      const decision = asking.get(key) ?? ask(request).finally(() => asking.delete(key));
-      asking.set(key, decision);
-      return decision;
-    },
+    askApproval: ask,
     async acceptsUncapped(model) {
       if (choices.uncappedModels.get(model)) return true;
       const detail =
