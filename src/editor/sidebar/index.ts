@@ -8,28 +8,24 @@ import { SOURCE_LABELS } from "../commands/pickers.ts";
 import type { Services } from "../services.ts";
 import { openAtLine, workspaceFolders } from "../workspace.ts";
 import { definitionRow } from "./definition-rows.ts";
+import { createProvider, type Root } from "./provider.ts";
 import { command, row, type Row } from "./rows.ts";
 import { obstacleRows, setupRows, type SetupState } from "./setup-rows.ts";
 import { watchDefinitions } from "./watch.ts";
 
-const REFRESH_MS = 100;
+const EXPANDED = vscode.TreeItemCollapsibleState.Expanded;
 
 export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; consent: Consent }): void {
   const { context, catalog, settings, models, approvals, dispatcher } = services;
-  const changed = new vscode.EventEmitter<void>();
   const projectTrust = new Map<string, boolean>();
   let located: SetupState["pi"];
-  let timer: NodeJS.Timeout | undefined;
-
-  function refresh(): void {
-    timer ??= setTimeout(() => {
-      timer = undefined;
-      changed.fire();
-    }, REFRESH_MS);
-  }
+  /** Counts the changes to what the user has approved or chosen. */
+  let decisions = 0;
+  const provider = createProvider(roots, (error) => services.log.error(error));
+  const { refresh } = provider;
   const watcher = watchDefinitions(refresh);
 
-  function group(source: Source, listing: Listing, folder?: { name: string; path: string }): Row {
+  function group(source: Source, listing: Listing, folder?: { name: string; path: string }): Root {
     const circumstances = {
       settings: settings(folder?.path ?? workspaceFolders()[0]),
       known: models.remembered(),
@@ -48,16 +44,18 @@ export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; c
       const listed = [...rows(listing.agents), ...rows(listing.workflows)];
       return listed.length > 0 ? listed : [row("New Agent…", "", "add", command("subagent.newAgent"))];
     };
+    const content = [listing, circumstances.settings, circumstances.known, decisions];
     return {
       id,
       label: SOURCE_LABELS[source],
       description: folder?.name,
-      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
+      collapsibleState: EXPANDED,
       children,
+      content,
     };
   }
 
-  async function roots(): Promise<Row[]> {
+  async function roots(): Promise<Root[]> {
     const open = (vscode.workspace.workspaceFolders ?? []).map(({ name, uri }) => ({ name, path: uri.fsPath }));
     const folders = workspaceFolders();
     watcher.follow([...folders, undefined].flatMap((folder) => catalog.watchRoots(folder)));
@@ -75,23 +73,12 @@ export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; c
       settings: settings(folders[0]),
       known: models.remembered(),
     };
-    const setup = {
-      id: "setup",
-      label: "Setup",
-      collapsibleState: vscode.TreeItemCollapsibleState.Expanded,
-      children: () => setupRows(state, context.extension.id),
-    };
+    const content = setupRows(state, context.extension.id);
+    const setup = { id: "setup", label: "Setup", collapsibleState: EXPANDED, children: () => content, content };
     return [...obstacleRows(state), ...projects, group("user", listing), group("builtin", listing), setup];
   }
 
-  const view = vscode.window.createTreeView<Row>("subagent.agents", {
-    canSelectMany: true,
-    treeDataProvider: {
-      onDidChangeTreeData: changed.event,
-      getTreeItem: (item) => item,
-      getChildren: (item) => (item ? item.children?.() : roots()),
-    },
-  });
+  const view = vscode.window.createTreeView("subagent.agents", { canSelectMany: true, treeDataProvider: provider });
 
   function locate(): void {
     const found = (result: SetupState["pi"]): void => {
@@ -111,21 +98,23 @@ export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; c
 
   context.subscriptions.push(
     view,
-    changed,
+    provider,
     watcher,
     view.onDidChangeVisibility(wake),
     vscode.workspace.onDidGrantWorkspaceTrust(wake),
     vscode.workspace.onDidChangeWorkspaceFolders(wake),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("subagent") && wake()),
     vscode.window.onDidChangeWindowState(({ focused }) => focused && view.visible && refresh()),
-    approvals.onDidChange(refresh),
+    approvals.onDidChange(() => {
+      decisions++;
+      refresh();
+    }),
     models.onDidChange(refresh),
     pi.spares.onBoot(({ projectTrusted }, { cwd, approve }) => {
       if (approve || projectTrust.get(cwd) === projectTrusted) return;
       projectTrust.set(cwd, projectTrusted);
       locate();
     }),
-    { dispose: () => clearTimeout(timer) },
   );
   registerCommands(services, {
     refresh: wake,
