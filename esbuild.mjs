@@ -1,6 +1,6 @@
 // node esbuild.mjs [extension] [bridge] [login] [panel] [ledger] [pi]    With no names, builds them all.
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as esbuild from "esbuild";
 import { copyPi } from "./scripts/build/copy-pi.ts";
 import { notices } from "./scripts/build/notices.ts";
@@ -42,7 +42,8 @@ function bundle(options) {
  * esbuild splits only ES modules, so each file is turned into CommonJS afterwards.
  */
 async function bundleExtension() {
-  const splitting = { format: "esm", splitting: true, chunkNames: "chunks/[name]-[hash]", write: false };
+  const names = "chunks/[name]-[hash]";
+  const splitting = { format: "esm", splitting: true, entryNames: names, chunkNames: names, write: false };
   // zod probes `navigator`, and the extension host logs an error when that global is touched.
   const host = { external: ["vscode"], define: { navigator: "undefined" } };
   const result = await bundle({ ...node, ...splitting, ...host, entryPoints: ["src/extension.ts"] });
@@ -52,6 +53,11 @@ async function bundleExtension() {
     const { code } = await esbuild.transform(text, { ...compact, ...commonJs, supported: { "dynamic-import": false } });
     writeFileSync(path, code);
   }
+  const [main] = Object.entries(result.metafile.outputs).find(
+    ([, { entryPoint }]) => entryPoint === "src/extension.ts",
+  );
+  const define = { MAIN_CHUNK: JSON.stringify(`./${basename(main)}`) };
+  await bundle({ ...node, define, entryPoints: { extension: "src/loader.ts" } });
   return result;
 }
 

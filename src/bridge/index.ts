@@ -35,7 +35,7 @@ function bridgeExtension(pi: ExtensionAPI): void {
   findWithoutFd(pi);
 
   const handlers = (ctx: ExtensionCommandContext): typeof host.handlers => ({
-    inventory: ({ settled }) => takeInventory(bridge, ctx, settled),
+    inventory: ({ awaited }) => takeInventory(bridge, ctx, awaited),
     bind: async (binding) => {
       await bind(binding, ctx);
       await rehearse(bridge, ctx);

@@ -1,17 +1,26 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { Api, Model } from "@earendil-works/pi-ai";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { piAgentDir } from "../pi/paths.ts";
 import type { Inventory } from "../protocol/bridge.ts";
 import { EDITOR_PROVIDER, type ModelInfo, modelName } from "../protocol/models.ts";
+import { matchesTool } from "../protocol/tools.ts";
 import type { Bridge } from "./state.ts";
 import { foreignTools } from "./tools.ts";
 
 /** As long as pi's own first prompt waits for an MCP server. */
 const CONNECT_MS = 10_000;
+const POLL_MS = 25;
 
-export async function takeInventory(bridge: Bridge, ctx: ExtensionContext, settled: boolean): Promise<Inventory> {
+export async function takeInventory(
+  bridge: Bridge,
+  ctx: ExtensionContext,
+  awaited: readonly string[],
+): Promise<Inventory> {
   const { pi } = bridge;
-  if (settled) await toolsConnected(pi);
+  await toolsConnected(pi, awaited);
   const foreign = foreignTools(bridge);
   const usable = (name: string): boolean => !foreign.has(name) && !bridge.hostTools.has(name);
   const models = ctx.modelRegistry.getAvailable().filter(({ provider }) => provider !== EDITOR_PROVIDER);
@@ -30,10 +39,16 @@ export async function takeInventory(bridge: Bridge, ctx: ExtensionContext, settl
   };
 }
 
-async function toolsConnected(pi: Partial<ExtensionAPI>): Promise<void> {
-  // Before pi could say what is pending, a pause is all that there is.
-  const pending = pi.getPendingNamespaces?.().map(({ ready }) => ready) ?? [delay(CONNECT_MS / 5)];
-  await Promise.race([Promise.allSettled(pending), delay(CONNECT_MS, undefined, { ref: false })]);
+/** pi does not say which servers are still connecting, so they have until a fixed time after boot. */
+async function toolsConnected(pi: ExtensionAPI, awaited: readonly string[]): Promise<void> {
+  const arrived = (pattern: string): boolean => pi.getAllTools().some(({ name }) => matchesTool(pattern, name));
+  if (awaited.length === 0 || !hasMcpServers(pi)) return;
+  while (process.uptime() * 1000 < CONNECT_MS && !awaited.every(arrived)) await delay(POLL_MS);
+}
+
+function hasMcpServers(pi: ExtensionAPI): boolean {
+  const files = [join(piAgentDir(), "mcp.json"), join(".pi", "mcp.json")];
+  return files.some((file) => existsSync(file)) || pi.getMcpServers().length > 0;
 }
 
 function describe({ modelRegistry }: ExtensionContext, model: Model<Api>): ModelInfo {

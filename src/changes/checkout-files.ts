@@ -4,7 +4,8 @@ import path from "node:path";
 import { git, gitFields, gitText } from "../git/git.ts";
 import { mapFiles } from "./batches.ts";
 import { statFile } from "./blobs.ts";
-import { contains, ifMissing, moved } from "./paths.ts";
+import { contains } from "../pi/paths.ts";
+import { ifMissing, moved } from "./paths.ts";
 
 /** The names that `git ls-files` gives with these flags, and all files of the repositories among them. */
 export async function listFiles(

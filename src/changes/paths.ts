@@ -1,12 +1,8 @@
 import { readlink, realpath } from "node:fs/promises";
 import path from "node:path";
+import { contains } from "../pi/paths.ts";
 
 const MOST_LINKS = 40;
-
-export function contains(folder: string, file: string): boolean {
-  const way = path.relative(folder, file);
-  return way !== ".." && !way.startsWith(`..${path.sep}`) && !path.isAbsolute(way);
-}
 
 /** As git and the API spell it. */
 export function relativeName(folder: string, file: string): string {

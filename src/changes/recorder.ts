@@ -6,7 +6,7 @@ import { mapFiles } from "./batches.ts";
 import { same, statFile, type Version } from "./blobs.ts";
 import { folderMadeSince } from "./disk.ts";
 import type { Journal, Step } from "./journal.ts";
-import { contains } from "./paths.ts";
+import { contains } from "../pi/paths.ts";
 import type { Call, Pending, Scratch } from "./scratch.ts";
 import { type Difference, Snapshot } from "./snapshot.ts";
 

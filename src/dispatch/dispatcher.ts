@@ -12,7 +12,7 @@ import { type Cap, costOf, reachedCap } from "./budget.ts";
 import type { Dispatcher, DispatchOptions } from "./contract.ts";
 import { resolveCwd } from "./folders.ts";
 import { Job, newId, type Scope } from "./job.ts";
-import type { Ports } from "./ports.ts";
+import type { Ports, Report } from "./ports.ts";
 import { checkSize, parseRequest, titleOf } from "./request.ts";
 import { Runner } from "./runner.ts";
 import { warm } from "./warm.ts";
@@ -93,7 +93,7 @@ export function createDispatcher(ports: Ports): Dispatcher & { close(): Promise<
       const from = renew ? costOf(dispatch.runs) : dispatch.capFrom;
       // A caller that still waits for this dispatch gets this go's report too.
       const live = [...runner.jobs.values()].find((job) => job.scope.dispatchId === dispatchId);
-      const reports = live?.scope.reports ?? new Map();
+      const reports = live?.scope.reports ?? new Map<string, Report>();
       const scope: Scope = { dispatchId, signal, caps: capsOf(dispatchId, dispatch, from), reports };
       const [spec, ...laterSpecs] = await runner.plan(await readmit(ports, [run, ...later], signal), scope);
 

@@ -1,12 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
-import { isAbsolute, relative, resolve, sep } from "node:path";
-import { expandHome } from "../pi/paths.ts";
+import { isAbsolute, resolve } from "node:path";
+import { contains, expandHome } from "../pi/paths.ts";
 import { SubagentError } from "../protocol/errors.ts";
-
-export function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
 
 /** Resolves a task's `cwd`. With `within`, it must lie in one of those folders, also once links are followed. */
 export function resolveCwd(given: string | undefined, base: string | undefined, within?: readonly string[]): string {

@@ -51,10 +51,11 @@ export async function plan(ports: Ports, steps: readonly Admitted[], options: Pl
     const id = JSON.stringify(key);
     let inventory =
       inventories.get(id) ?? (await ports.spares.consult(key, options.signal, (spare) => spare.inventory));
-    if (mayComeLate(ports, admitted.agent, inventory)) {
+    const awaited = lateTools(ports, admitted.agent, inventory);
+    if (awaited.length > 0) {
       inventory = await ports.spares.consult(key, options.signal, async (spare) => {
         // The model and active tools are by now those of whichever agent the spare was bound to.
-        const { tools } = await spare.child.bridge.call("inventory", { settled: true });
+        const { tools } = await spare.child.bridge.call("inventory", { awaited });
         return (spare.inventory = { ...spare.inventory, tools });
       });
     }
@@ -65,12 +66,12 @@ export async function plan(ports: Ports, steps: readonly Admitted[], options: Pl
   return specs;
 }
 
-/** An MCP server registers its tools some time after boot. */
-function mayComeLate(ports: Ports, agent: Agent, inventory: Inventory): boolean {
-  return (
-    resolveTools(ports, agent, inventory).missing.length > 0 ||
-    (agent.tools?.some((name) => name.includes("*")) ?? false)
-  );
+/** The listed tools that may have been registered since boot, as an MCP server's are. */
+function lateTools(ports: Ports, agent: Agent, inventory: Inventory): string[] {
+  return [
+    ...resolveTools(ports, agent, inventory).missing,
+    ...(agent.tools?.filter((name) => name.includes("*")) ?? []),
+  ];
 }
 
 export async function specify(

@@ -1,4 +1,5 @@
 import { toAgentInfo } from "../agents/lookup.ts";
+import { winners } from "../dispatch/lookup.ts";
 import type { Api } from "../protocol/api.ts";
 import type { Services } from "./services.ts";
 import { workspaceListings } from "./workspace.ts";
@@ -10,9 +11,10 @@ export function createApi(
   return {
     async agents() {
       const listings = await workspaceListings(catalog);
-      return [...new Map(listings.flatMap(({ agents }) => agents.map((agent) => [agent.file, agent]))).values()].map(
-        toAgentInfo,
-      );
+      const files = new Map(listings.flatMap(({ agents }) => agents.map((agent) => [agent.file, agent])));
+      const named = new Set(listings.flatMap(({ agents }) => winners(agents).map(({ file }) => file)));
+      const infos = [...files.values()].map((agent) => ({ ...toAgentInfo(agent), shadowed: !named.has(agent.file) }));
+      return infos.toSorted((a, b) => Number(a.shadowed) - Number(b.shadowed));
     },
     run: (dispatch, options) => dispatcher.run(dispatch, { signal: options?.signal }),
     stats: () => history.stats(),

@@ -112,7 +112,7 @@ export class PiChild {
     const timer = setTimeout(() => this.#kill(BOOT_FAULT), BOOT_MS);
     try {
       const { session } = await greeted.promise;
-      const inventory = await this.bridge.call("inventory", { settled: false });
+      const inventory = await this.bridge.call("inventory", { awaited: [] });
       this.#booted = true;
       return { session, inventory };
     } finally {

@@ -7,7 +7,6 @@ import type { Booted, SpareKey } from "./launcher.ts";
 const IDLE_MS = 10 * 60_000;
 /** A boot would take the processor from a run that is just sending its first request. */
 const QUIET_MS = 60;
-const BOOTS_AT_ONCE = Math.ceil(availableParallelism() / 2);
 
 /** A process that will be wanted, and the agent that it will probably be. */
 export interface Wish {
@@ -43,6 +42,8 @@ export class Spares {
   #intent: Wish | undefined;
   #expiry: NodeJS.Timeout | undefined;
   #pause: NodeJS.Timeout | undefined;
+  /** Claims that are waiting for a boot. No other boot starts meanwhile. */
+  #claiming = 0;
   #closed = false;
 
   constructor(options: SparesOptions) {
@@ -104,9 +105,7 @@ export class Spares {
   /** An up-to-date process for one use. The caller closes it. */
   async take(wish: Wish, signal: AbortSignal): Promise<Booted> {
     this.#reserved.delete(wish);
-    const { booted } = await this.#claim(wish.key, wish, signal);
-    this.#replenishSoon();
-    return booted;
+    return (await this.#claim(wish.key, wish, signal)).booted;
   }
 
   async close(): Promise<void> {
@@ -129,7 +128,12 @@ export class Spares {
 
       const stop = (): void => this.#discard(spare);
       signal?.addEventListener("abort", stop);
-      const booted = await spare.booting.finally(() => signal?.removeEventListener("abort", stop));
+      this.#claiming++;
+      const booted = await spare.booting.finally(() => {
+        this.#claiming--;
+        signal?.removeEventListener("abort", stop);
+        this.#replenishSoon();
+      });
       // One that was booted for this very claim read its inputs after the claim was made.
       if (!waiting || booted.isFresh()) return { spare, booted };
       stop();
@@ -187,7 +191,8 @@ export class Spares {
     });
     for (const spare of unmatched) this.#discard(spare);
     const booting = [...this.#all.keys()].filter(({ booted }) => !booted).length;
-    for (const { key } of lacking.slice(0, Math.max(0, BOOTS_AT_ONCE - booting))) this.#idle.add(this.#boot(key));
+    const room = this.#claiming > 0 ? 0 : Math.max(0, availableParallelism() - booting);
+    for (const { key } of lacking.slice(0, room)) this.#idle.add(this.#boot(key));
   }
 
   #bindAhead(spare: Spare, wish: Wish): void {
@@ -196,7 +201,9 @@ export class Spares {
     spare.wish = wish;
     const bind = async (): Promise<void> => {
       const binding = await wish.binding?.(booted.inventory);
-      if (binding && this.#idle.has(spare)) await booted.child.bridge.call("bind", binding);
+      // A host tool would hide the user's tool of that name from the agent that really comes.
+      const hides = binding?.hostTools.some(({ name }) => booted.inventory.tools.includes(name));
+      if (binding && !hides && this.#idle.has(spare)) await booted.child.bridge.call("bind", binding);
     };
     // The run meets the same fault, and reports it.
     bind().catch(() => undefined);

@@ -118,7 +118,8 @@ export interface AgentStats {
 }
 
 export interface Api {
-  agents(): Promise<AgentInfo[]>;
+  /** Those that their names stand for come first. */
+  agents(): Promise<(AgentInfo & { shadowed: boolean })[]>;
   /** Rejects, with nothing started, when the request is invalid or not approved. */
   run(dispatch: Dispatch, options?: { signal?: AbortSignal }): Promise<DispatchResult>;
   /** This workspace, since the last reset. */

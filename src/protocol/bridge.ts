@@ -45,8 +45,8 @@ export type Advice = z.infer<typeof adviceSchema>;
 const writingCallSchema = z.object({ callId: z.string(), tool: z.string(), path: z.string().optional() });
 
 export const bridgeMethods = {
-  /** With `settled`, waits for MCP servers that are still connecting. */
-  inventory: { params: z.object({ settled: z.boolean() }), result: inventorySchema },
+  /** Waits a while for the tools, or patterns, in `awaited`: MCP servers connect after boot. */
+  inventory: { params: z.object({ awaited: z.array(z.string()) }), result: inventorySchema },
   /** Does ahead of time what `start` would have to. It may be repeated, and lets nothing run. */
   bind: { params: bindingSchema, result: z.void() },
   start: {

@@ -19,8 +19,7 @@ export function plural(count: number, noun: string): string {
 
 export function formatDollars(dollars: number): string {
   if (dollars > 0 && dollars < 0.00005) return "<$0.0001";
-  // Fixed places, so that a column of costs lines up.
-  return `$${dollars.toFixed(dollars > 0 && dollars < 1 ? 4 : 2)}`;
+  return `$${dollars.toFixed(dollars < 1 ? 4 : 2).replace(/(\.\d\d\d*?)0+$/, "$1")}`;
 }
 
 /** A cost with every caveat that applies to it. */
@@ -63,7 +62,7 @@ export function formatBudget(kind: BudgetStop["kind"], amount: number): string {
     case "tokens":
       return `${formatTokens(amount)} tokens`;
     case "cost":
-      return formatDollars(amount).replace(/(\.\d\d\d??)0+$/, "$1");
+      return formatDollars(amount);
   }
 }
 

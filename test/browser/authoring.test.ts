@@ -102,6 +102,8 @@ test("approval does not follow an automatic save, nor text that came from outsid
   expect((await run("todo hunter")).results[0].status).toBe("ok");
 
   repo.write({ [path]: repo.read(path).replace("bash", "bash, write") });
+  // The editor may take a change that comes so soon after its own save for that save.
+  await editor.execute("workbench.action.files.revert");
   await expect.poll(textOnScreen).toContain("write");
   await typeAtEndOf(3, " second");
   await saveByHand();

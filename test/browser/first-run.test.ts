@@ -38,7 +38,7 @@ test("with no pi, no login and no folder, every dead end leads somewhere", async
 test("the walkthrough opens", async () => {
   await editor.treeItem("Built-in").click();
   await editor.treeItem("Get started").click();
-  await editor.page.getByText("Run the scout").first().waitFor({ timeout: 15000 });
+  await editor.page.getByText("Run the scout").first().waitFor();
   await editor.screenshot("walkthrough");
 });
 

@@ -75,6 +75,8 @@ test("approval is asked, refused, remembered, and asked again after an edit", as
   await start("local", "two");
   await editor.modal("View File");
   await expect.poll(() => editor.cursor()).toMatchObject({ path: expect.stringContaining("local.md") });
+  await start("local", "meanwhile");
+  await editor.modal("Cancel");
   await editor.notification("waits while you read", "Decide");
   await editor.modal("Trust and Run");
   expect(await model.waitForRequest()).toMatchObject({ firstUser: "two" });
@@ -92,6 +94,11 @@ test("approval is asked, refused, remembered, and asked again after an edit", as
 });
 
 test("Use My Agent runs the one that the project's shadows", async () => {
+  const agents = await editor.evaluate(async ({ api }) => (await api()).agents());
+  expect(agents.filter(({ name }) => name === "planner")).toMatchObject([
+    { source: "project", shadowed: false },
+    { source: "builtin", shadowed: true },
+  ]);
   await start("planner", "Plan");
   await editor.modal("Use My Agent");
   expect((await model.waitForRequest()).system).toContain("You are the planner");

@@ -209,7 +209,7 @@ test("the agent that a spare was bound to does not change pi's own model and def
   const rig = await createRig({ home: { files, settings: { defaultProvider: undefined, defaultModel: undefined } } });
   const key = { cwd: rig.folder, approve: false, extensions: true };
   const live = () =>
-    rig.pi.spares.consult(key, undefined, ({ child }) => child.bridge.call("inventory", { settled: false }));
+    rig.pi.spares.consult(key, undefined, ({ child }) => child.bridge.call("inventory", { awaited: [] }));
   const { ownPick } = await live();
   rig.dispatcher.warm({ agent: "first" });
   await expect.poll(async () => (await live()).ownPick, { interval: 200 }).toBe("scripted/small");

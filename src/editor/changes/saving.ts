@@ -1,7 +1,8 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { contains, realTarget } from "../../changes/paths.ts";
+import { contains } from "../../pi/paths.ts";
+import { realTarget } from "../../changes/paths.ts";
 import type { Recording } from "../../changes/recording.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { inert } from "../inert.ts";

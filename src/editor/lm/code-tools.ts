@@ -3,9 +3,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import * as z from "zod";
 import { unlessAborted } from "../../dispatch/abort.ts";
-import { contains } from "../../dispatch/folders.ts";
 import type { HostTool } from "../../dispatch/ports.ts";
-import { toolPath } from "../../pi/paths.ts";
+import { contains, toolPath } from "../../pi/paths.ts";
 import { headline } from "../../run/format.ts";
 
 const MAX_LINES = 100;

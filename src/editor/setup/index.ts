@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
 import type { Consent, EditorPort } from "../../dispatch/ports.ts";
@@ -11,6 +12,7 @@ import type { Choices } from "../trust/decisions.ts";
 import { describeSetup } from "./check.ts";
 import { openPiTerminal } from "./terminal.ts";
 
+const WALKTHROUGH_MS = 500;
 const REPORT = vscode.Uri.parse("subagent-setup:/Subagents Setup.txt");
 
 export interface SetupParts {
@@ -39,6 +41,14 @@ export function registerSetup(services: Services, { pi, consent, choices, editor
   );
 
   registerCommands(services, {
+    getStarted: async () => {
+      const open = (): Thenable<unknown> =>
+        vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`);
+      await open();
+      // The editor reads extensions' walkthroughs only once its Welcome page has opened, and shows its own until then.
+      await delay(WALKTHROUGH_MS);
+      await open();
+    },
     selectModel: () => selectDefaultModel(services),
     login: async () => {
       checkWorkspaceTrust(consent);

@@ -73,7 +73,7 @@ export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; c
       settings: settings(folders[0]),
       known: models.remembered(),
     };
-    const content = setupRows(state, context.extension.id);
+    const content = setupRows(state);
     const setup = { id: "setup", label: "Setup", collapsibleState: EXPANDED, children: () => content, content };
     return [...obstacleRows(state), ...projects, group("user", listing), group("builtin", listing), setup];
   }

@@ -22,7 +22,7 @@ export function createProvider(
   let timer: NodeJS.Timeout | undefined;
 
   async function reload(before: Promise<Root[]>): Promise<Root[]> {
-    const old = await before.catch(() => []);
+    const old = await before.catch((): Root[] => []);
     const fresh = await load();
     const outline = (roots: Root[]): string => JSON.stringify(roots.map((root) => ({ ...root, content: undefined })));
     if (outline(fresh) !== outline(old)) {

@@ -44,7 +44,7 @@ export function obstacleRows(state: SetupState): Row[] {
   ].filter((each) => each !== false);
 }
 
-export function setupRows(state: SetupState, extensionId: string): Row[] {
+export function setupRows(state: SetupState): Row[] {
   const { pi, known, folders, consent } = state;
   const { name, origin, reachable } = effectiveModel({ name: "" }, state);
   const chosen = `${name}${reachable ? "" : " (out of reach)"}, from ${origin}`;
@@ -60,7 +60,7 @@ export function setupRows(state: SetupState, extensionId: string): Row[] {
     model,
     row("pi", found, "terminal", command("subagent.checkSetup")),
     ...granted.map((folder) => resourcesRow(folder, "Loading project resources")),
-    row("Get started", "", "book", command("workbench.action.openWalkthrough", `${extensionId}#start`)),
+    row("Get started", "", "book", command("subagent.getStarted")),
   ];
 }
 
