@@ -12,8 +12,13 @@ export function createApi(
     async agents() {
       const listings = await workspaceListings(catalog);
       const files = new Map(listings.flatMap(({ agents }) => agents.map((agent) => [agent.file, agent])));
-      const named = new Set(listings.flatMap(({ agents }) => winners(agents).map(({ file }) => file)));
-      const infos = [...files.values()].map((agent) => ({ ...toAgentInfo(agent), shadowed: !named.has(agent.file) }));
+      const hidden = new Set(
+        listings.flatMap(({ agents }) => {
+          const named = new Set(winners(agents));
+          return agents.flatMap((agent) => (named.has(agent) ? [] : [agent.file]));
+        }),
+      );
+      const infos = [...files.values()].map((agent) => ({ ...toAgentInfo(agent), shadowed: hidden.has(agent.file) }));
       return infos.toSorted((a, b) => Number(a.shadowed) - Number(b.shadowed));
     },
     run: (dispatch, options) => dispatcher.run(dispatch, { signal: options?.signal }),
