@@ -50,7 +50,13 @@ async function bundleExtension() {
   rmSync(join(DIST, "chunks"), { recursive: true, force: true });
   mkdirSync(join(DIST, "chunks"), { recursive: true });
   for (const { path, text } of result.outputFiles) {
-    const { code } = await esbuild.transform(text, { ...compact, ...commonJs, supported: { "dynamic-import": false } });
+    // For each `import * as`, esbuild would copy the whole of the editor's API.
+    const direct = text.replaceAll(/import\s*\*\s*as\s+([\w$]+)\s+from\s*"vscode"/g, 'var $1=require("vscode")');
+    const { code } = await esbuild.transform(direct, {
+      ...compact,
+      ...commonJs,
+      supported: { "dynamic-import": false },
+    });
     writeFileSync(path, code);
   }
   const [main] = Object.entries(result.metafile.outputs).find(

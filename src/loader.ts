@@ -9,7 +9,7 @@ import { Script } from "node:vm";
 declare const MAIN_CHUNK: string;
 
 /** By then the code that matters has run, and so has been compiled. */
-const SAVE_AFTER_MS = 3000;
+const SAVE_AFTER_MS = 1000;
 const modules = new Map<string, { exports: unknown }>();
 
 function load(id: string): unknown {
