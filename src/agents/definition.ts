@@ -1,4 +1,5 @@
-import type { Budgets, Problem, Source, Task, ThinkingLevel } from "../protocol/api.ts";
+import type { Budgets, Problem, Source, Task } from "../protocol/api.ts";
+import type { ThinkingLevel } from "../protocol/thinking.ts";
 
 export interface FileProblem extends Problem {
   /** A replacement on the problem's line that would mend it. */

@@ -1,4 +1,5 @@
-import { type Budgets, THINKING_LEVELS, type ThinkingLevel } from "../protocol/api.ts";
+import type { Budgets } from "../protocol/api.ts";
+import { THINKING_LEVELS, type ThinkingLevel } from "../protocol/thinking.ts";
 import type { FileProblem } from "./definition.ts";
 import { confines, intendedKey, isForeign, type Key, keyOf, restricts } from "./keys.ts";
 import { OWN_TOOLS, toPiToolName } from "./tool-names.ts";

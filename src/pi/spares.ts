@@ -7,6 +7,8 @@ import type { Booted, SpareKey } from "./launcher.ts";
 const IDLE_MS = 10 * 60_000;
 /** A boot would take the processor from a run that is just sending its first request. */
 const QUIET_MS = 60;
+/** The same, for a process that had no time to prepare. */
+const COLD_QUIET_MS = 250;
 
 /** A process that will be wanted, and the agent that it will probably be. */
 export interface Wish {
@@ -44,6 +46,7 @@ export class Spares {
   #pause: NodeJS.Timeout | undefined;
   /** Claims that are waiting for a boot. No other boot starts meanwhile. */
   #claiming = 0;
+  #quietUntil = 0;
   #closed = false;
 
   constructor(options: SparesOptions) {
@@ -105,7 +108,10 @@ export class Spares {
   /** An up-to-date process for one use. The caller closes it. */
   async take(wish: Wish, signal: AbortSignal): Promise<Booted> {
     this.#reserved.delete(wish);
-    return (await this.#claim(wish.key, wish, signal)).booted;
+    const { spare, booted } = await this.#claim(wish.key, wish, signal);
+    if (!spare.wish?.binding) this.#quietUntil = Date.now() + COLD_QUIET_MS;
+    this.#replenishSoon();
+    return booted;
   }
 
   async close(): Promise<void> {
@@ -174,7 +180,8 @@ export class Spares {
 
   #replenishSoon(): void {
     clearTimeout(this.#pause);
-    if (!this.#closed) this.#pause = setTimeout(() => this.#replenish(), QUIET_MS);
+    if (!this.#closed)
+      this.#pause = setTimeout(() => this.#replenish(), Math.max(QUIET_MS, this.#quietUntil - Date.now()));
   }
 
   #replenish(): void {

@@ -1,4 +1,4 @@
-import { THINKING_LEVELS, type ThinkingLevel } from "../protocol/api.ts";
+import { THINKING_LEVELS, type ThinkingLevel } from "../protocol/thinking.ts";
 import type { Inventory } from "../protocol/bridge.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { type ModelInfo, modelName } from "../protocol/models.ts";

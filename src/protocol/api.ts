@@ -1,8 +1,6 @@
 import * as z from "zod";
 import { MAX_TASKS } from "./limits.ts";
-
-export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
-export type ThinkingLevel = (typeof THINKING_LEVELS)[number];
+import { THINKING_LEVELS } from "./thinking.ts";
 
 /** 0 lifts a turn or time limit; an absent token or cost limit is none. */
 export const budgetsSchema = z.object({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { THINKING_LEVELS } from "./api.ts";
+import { THINKING_LEVELS } from "./thinking.ts";
 import { modelInfoSchema, modelRequestSchema, modelResultSchema, toolDeclarationSchema } from "./models.ts";
 
 /** The name of the pi command that carries frames to the bridge, and the status key that carries them back. */

@@ -1,4 +1,4 @@
-import { THINKING_LEVELS } from "../../protocol/api.ts";
+import { THINKING_LEVELS } from "../../protocol/thinking.ts";
 
 export interface KeyHelp {
   doc: string;

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { messageOf, SubagentError } from "../../protocol/errors.ts";
 import type { DispatchState } from "../../run/state.ts";
@@ -20,6 +21,7 @@ import { Reply } from "./reply.ts";
 import { describeUsage, isCommand, readCommand } from "./usage.ts";
 import { type FollowUp, followUps } from "./wording.ts";
 
+const FIRST_REQUEST_MS = 30;
 const OPEN_CHAT = "workbench.action.chat.open";
 
 export interface ChatParts {
@@ -77,8 +79,12 @@ export function registerChat(services: Services, { editor, review, history, stat
     const show = (dispatch: DispatchState): void => void (told = narrate(narratorParts, dispatch, reply, signal));
     function onStart(dispatchId: string): void {
       status.claim(dispatchId);
-      const dispatch = store.get(dispatchId);
-      if (dispatch) show(dispatch);
+      const started = store.get(dispatchId);
+      if (!started) return;
+      // Drawing the reply would take the processor from the run's first request.
+      told = delay(FIRST_REQUEST_MS).then(() =>
+        narrate(narratorParts, store.get(dispatchId) ?? started, reply, signal),
+      );
     }
 
     try {
