@@ -1,5 +1,4 @@
 import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import "./interpreted-schemas.ts";
 import { bridgeMethods, CHANNEL, hostMethods } from "../protocol/bridge.ts";
 import { Peer } from "../protocol/peer.ts";
 import { createBinder } from "./binding.ts";

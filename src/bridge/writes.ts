@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { readFile, realpath, stat } from "node:fs/promises";
 import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
-import * as z from "zod";
+import * as z from "zod/mini";
 import { messageOf } from "../protocol/errors.ts";
 import { EDIT_TOOLS, toolCanWrite } from "../protocol/tools.ts";
 import { toolPath } from "../pi/paths.ts";

@@ -1,5 +1,5 @@
 import type { ReplyEnd } from "../pi/records.ts";
-import type { Cure } from "../protocol/errors.ts";
+import type { Cure } from "../protocol/cure.ts";
 import type { Outcome } from "../protocol/run-events.ts";
 
 /** How a run ended that nobody stopped. Only a whole answer is `ok`. */

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { EditorPort } from "../dispatch/ports.ts";
-import { type Cure, messageOf, SubagentError } from "../protocol/errors.ts";
+import type { Cure } from "../protocol/cure.ts";
+import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { cureLabel } from "../run/format.ts";
 import { inert } from "./inert.ts";
 import { saveAgentModels, selectDefaultModel, strandedAgents } from "./models/choices.ts";

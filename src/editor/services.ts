@@ -6,7 +6,7 @@ import type { DispatchResult } from "../protocol/api.ts";
 import type { Link, Target } from "../protocol/links.ts";
 import type { Inventory } from "../protocol/bridge.ts";
 import type { ModelRequest, ModelResult, ModelStream } from "../protocol/models.ts";
-import type { Cure } from "../protocol/errors.ts";
+import type { Cure } from "../protocol/cure.ts";
 import type { RunState } from "../run/state.ts";
 import type { RunStore } from "../run/store.ts";
 

@@ -1,4 +1,5 @@
-import * as z from "zod";
+// Every pi process builds these schemas as it boots, and those of zod/mini take a fraction of the time.
+import * as z from "zod/mini";
 import { THINKING_LEVELS } from "./thinking.ts";
 import { modelInfoSchema, modelRequestSchema, modelResultSchema, toolDeclarationSchema } from "./models.ts";
 
@@ -10,9 +11,9 @@ export const MARKER_VARIABLE = "SUBAGENTS_FOR_PI_PROCESS";
 export const inventorySchema = z.object({
   models: z.array(modelInfoSchema),
   /** `provider/id` of the model that pi chose at boot. */
-  ownPick: z.string().optional(),
+  ownPick: z.optional(z.string()),
   /** pi's saved default, with the project's settings applied if pi trusts them. */
-  savedDefault: z.object({ provider: z.string().optional(), model: z.string().optional() }),
+  savedDefault: z.object({ provider: z.optional(z.string()), model: z.optional(z.string()) }),
   /** Other packages' delegation tools are in neither list. */
   tools: z.array(z.string()),
   defaultTools: z.array(z.string()),
@@ -24,14 +25,14 @@ export type Inventory = z.infer<typeof inventorySchema>;
 
 const bindingSchema = z.object({
   model: modelInfoSchema,
-  thinking: z.enum(THINKING_LEVELS).optional(),
+  thinking: z.optional(z.enum(THINKING_LEVELS)),
   prompt: z.string(),
   systemPrompt: z.enum(["append", "replace"]),
   /** Which AGENTS.md files: `project` leaves out the one in pi's agent directory. */
   contextFiles: z.enum(["all", "project", "none"]),
   skills: z.array(z.string()),
   /** Without `allow`, whatever pi and its extensions activate, now or later. `deny` may hold wildcards. */
-  allow: z.array(z.string()).optional(),
+  allow: z.optional(z.array(z.string())),
   deny: z.array(z.string()),
   hostTools: z.array(toolDeclarationSchema),
   canWrite: z.boolean(),
@@ -39,10 +40,10 @@ const bindingSchema = z.object({
 export type Binding = z.infer<typeof bindingSchema>;
 
 /** What the host says before a turn. The last turn has no tools. */
-const adviceSchema = z.object({ message: z.string().optional(), lastTurn: z.boolean() });
+const adviceSchema = z.object({ message: z.optional(z.string()), lastTurn: z.boolean() });
 export type Advice = z.infer<typeof adviceSchema>;
 
-const writingCallSchema = z.object({ callId: z.string(), tool: z.string(), path: z.string().optional() });
+const writingCallSchema = z.object({ callId: z.string(), tool: z.string(), path: z.optional(z.string()) });
 
 export const bridgeMethods = {
   /** Waits a while for the tools, or patterns, in `awaited`: MCP servers connect after boot. */
@@ -50,7 +51,7 @@ export const bridgeMethods = {
   /** Does ahead of time what `start` would have to. It may be repeated, and lets nothing run. */
   bind: { params: bindingSchema, result: z.void() },
   start: {
-    params: z.object({ binding: bindingSchema, text: z.string(), name: z.string().optional(), advice: adviceSchema }),
+    params: z.object({ binding: bindingSchema, text: z.string(), name: z.optional(z.string()), advice: adviceSchema }),
     result: z.void(),
   },
   steer: { params: z.string(), result: z.void() },

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 
 /** The provider under which pi sees the editor's language models. */
 export const EDITOR_PROVIDER = "vscode";
@@ -12,7 +12,7 @@ export const modelInfoSchema = z.object({
   images: z.boolean(),
   pricing: z.enum(["priced", "unpriced", "subscription"]),
   /** Among partial matches of a name, pi prefers the lowest. */
-  rank: z.number().optional(),
+  rank: z.optional(z.number()),
 });
 export type ModelInfo = z.infer<typeof modelInfoSchema>;
 
@@ -21,7 +21,8 @@ export function modelName({ provider, id }: Pick<ModelInfo, "provider" | "id">):
 }
 
 const textSchema = z.object({ type: z.literal("text"), text: z.string() });
-const imageSchema = z.object({ type: z.literal("image"), data: z.string().describe("base64"), mimeType: z.string() });
+/** `data` is base64. */
+const imageSchema = z.object({ type: z.literal("image"), data: z.string(), mimeType: z.string() });
 const mediaSchema = z.array(z.discriminatedUnion("type", [textSchema, imageSchema]));
 
 export const replyPartSchema = z.discriminatedUnion("type", [
@@ -64,7 +65,7 @@ export const modelResultSchema = z.object({
   cacheRead: z.number(),
   cacheWrite: z.number(),
   cost: z.number(),
-  error: z.string().optional(),
+  error: z.optional(z.string()),
 });
 export type ModelResult = z.infer<typeof modelResultSchema>;
 

@@ -1,8 +1,8 @@
-import * as z from "zod";
+import * as z from "zod/mini";
 import { messageOf } from "./errors.ts";
 import { type ModelStream, replyPartSchema } from "./models.ts";
 
-export type Methods = Record<string, { params: z.ZodType; result: z.ZodType }>;
+export type Methods = Record<string, { params: z.ZodMiniType; result: z.ZodMiniType }>;
 export type Handlers<M extends Methods> = {
   [K in keyof M]: (
     params: z.infer<M[K]["params"]>,
@@ -11,10 +11,10 @@ export type Handlers<M extends Methods> = {
 };
 
 const frameSchema = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("call"), id: z.number(), method: z.string(), params: z.unknown().optional() }),
+  z.object({ kind: z.literal("call"), id: z.number(), method: z.string(), params: z.optional(z.unknown()) }),
   z.object({ kind: z.literal("cancel"), id: z.number() }),
   z.object({ kind: z.literal("part"), id: z.number(), part: replyPartSchema }),
-  z.object({ kind: z.literal("result"), id: z.number(), result: z.unknown().optional() }),
+  z.object({ kind: z.literal("result"), id: z.number(), result: z.optional(z.unknown()) }),
   z.object({ kind: z.literal("error"), id: z.number(), message: z.string() }),
 ]);
 type Frame = z.infer<typeof frameSchema>;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { budgetsSchema, budgetStopSchema, statusSchema, taskSchema } from "./api.ts";
 import { changesViewSchema } from "./changes.ts";
-import { cureSchema } from "./errors.ts";
+import { cureSchema } from "./cure.ts";
 import { findingsViewSchema } from "./findings.ts";
 import { linkSchema } from "./links.ts";
 

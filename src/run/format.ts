@@ -1,5 +1,5 @@
 import type { BudgetStop, Status } from "../protocol/api.ts";
-import type { Cure } from "../protocol/errors.ts";
+import type { Cure } from "../protocol/cure.ts";
 import type { Tally } from "../protocol/run-events.ts";
 
 export const STATUS_LABELS: Record<Status | "running" | "queued", string> = {

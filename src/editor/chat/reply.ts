@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Cure } from "../../protocol/errors.ts";
+import type { Cure } from "../../protocol/cure.ts";
 import type { Target } from "../../protocol/links.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
+import * as z from "zod/mini";
 import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
 import { spareKey } from "../../dispatch/plan.ts";
 import type { Consent, EditorPort } from "../../dispatch/ports.ts";
@@ -15,7 +16,7 @@ import type { KnownModels, Models } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
 
 const STATE_KEY = "models";
-const knownSchema = inventorySchema.pick({ models: true, ownPick: true, savedDefault: true });
+const knownSchema = z.pick(inventorySchema, { models: true, ownPick: true, savedDefault: true });
 const PRICING = { priced: "", unpriced: "cost unknown", subscription: "subscription" };
 
 export interface ModelParts {
