@@ -14,6 +14,7 @@ import { registerLedger } from "./editor/ledger/index.ts";
 import { createEditorPort } from "./editor/lm/editor-port.ts";
 import { createModels } from "./editor/models/models.ts";
 import { registerPanel } from "./editor/panel/index.ts";
+import { preload } from "./editor/preload.ts";
 import { registerReview } from "./editor/review/index.ts";
 import type { Services } from "./editor/services.ts";
 import { createSettingsReader } from "./editor/settings.ts";
@@ -99,6 +100,7 @@ export function activate(context: Services["context"]): Api {
   registerSetup(services, { pi, consent, choices, editor });
   registerStartCommands(services, consent);
   registerControlCommands(services, history);
+  preload(services);
 
   shutDown = async () => {
     await dispatcher.close();
