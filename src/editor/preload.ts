@@ -3,14 +3,9 @@ import type { Services } from "./services.ts";
 
 const PAUSE_MS = 100;
 
-/** Loads, a piece at a time and after activation, the code that a window's first run would otherwise wait for. */
-export function preload({ log }: Pick<Services, "log">): void {
-  const pieces = [
-    () => import("execa"),
-    () => import("../agents/scan.ts"),
-    () => import("../agents/parse.ts"),
-    () => import("which"),
-  ];
+/** Loads, a piece at a time and after activation, the code and the user's agents that a window's first run would otherwise wait for. */
+export function preload({ log, catalog }: Pick<Services, "log" | "catalog">): void {
+  const pieces = [() => import("execa"), () => import("which"), () => catalog.list(undefined)];
   const loadAll = async (): Promise<void> => {
     for (const load of pieces) await delay(PAUSE_MS, undefined, { ref: false }).then<unknown>(load);
   };
