@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type { Services } from "./services.ts";
 
-const PAUSE_MS = 100;
+const PAUSE_MS = 20;
 
 /** Loads, a piece at a time and after activation, the code and the user's agents that a window's first run would otherwise wait for. */
 export function preload({ log, catalog }: Pick<Services, "log" | "catalog">): void {
