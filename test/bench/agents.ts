@@ -37,6 +37,9 @@ test("listing agents in the editor", async () => {
       return { samples, runnable };
     }, runs);
   try {
+    // The extension reads the user's agents soon after activation, so the files must come later to be cold.
+    await list(1);
+    await sleep(1000);
     const home = join(editor.home.agentDir, "agents");
     writeFiles(home, agents(0, 2000));
     await sleep(3000);
