@@ -6,6 +6,7 @@ import { openEditor } from "../support/editor.ts";
 import { createPiHome } from "../support/pi-home.ts";
 import { createRepo } from "../support/repo.ts";
 import { startScriptedModel } from "../support/scripted-model.ts";
+import { until } from "../support/until.ts";
 
 const EXAMPLES = join(ROOT, "node_modules/@earendil-works/pi-coding-agent/examples/extensions/subagent/agents");
 
@@ -78,8 +79,13 @@ test("a user creates an agent, fixes an underlined mistake and runs it, and is n
 
   await typeAtEndOf(4, ", bsah");
   await editor.page.locator(".squiggly-warning").waitFor();
-  await editor.page.keyboard.press("ControlOrMeta+.");
-  await editor.page.locator(".action-widget").getByText('Change to "bash"').waitFor();
+  // The editor drops a request for fixes if its own, after new underlines, follows at once. Suggestions may open late too.
+  await until(async () => {
+    await editor.page.keyboard.press("Escape");
+    await editor.page.keyboard.press("ControlOrMeta+.");
+    await editor.page.locator(".action-widget").getByText('Change to "bash"').waitFor({ timeout: 3000 });
+    return true;
+  }, "the quick fix");
   await editor.page.keyboard.press("Enter");
   await editor.page.locator(".squiggly-warning").waitFor({ state: "detached" });
 
