@@ -1,8 +1,10 @@
 import { realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { statIfThere } from "../system/files.ts";
+import { paced } from "../system/pace.ts";
+import { contains } from "../system/paths.ts";
 import type { Catalog, Listing } from "./definition.ts";
 import { mayDefine } from "./file-names.ts";
-import { statIfThere } from "./file-stamp.ts";
 import type { Memory, Root } from "./scan.ts";
 
 /** Every worktree has folders of its own, so only those last used are remembered. */
@@ -52,7 +54,7 @@ export function createCatalog(places: { builtinDir: string; home: string; agentD
         const memory: Memory = memories.get(root.path) ?? new Map();
         memories.delete(root.path);
         memories.set(root.path, memory);
-        for (const definition of await scan(root, memory)) {
+        for (const definition of await paced(scan(root, memory))) {
           if (definition.kind === "agent") listing.agents.push(definition);
           else listing.workflows.push(definition);
         }
@@ -76,9 +78,7 @@ export function createCatalog(places: { builtinDir: string; home: string; agentD
       return project === undefined ? resolve(places.agentDir, name) : nearestFolder(project, join(".pi", name));
     },
     originOf(file, folder) {
-      const root = rootsOf(folder).find(
-        ({ path }) => !relative(path, file).startsWith("..") && !isAbsolute(relative(path, file)),
-      );
+      const root = rootsOf(folder).find(({ path }) => contains(path, file));
       if (!root || !mayDefine(basename(file), root.holdsAgents)) return undefined;
       // Spelt as a listing would: the editor writes a drive's letter in another case than the system does.
       return { source: root.source, claude: root.claude, file: join(root.path, relative(root.path, file)) };

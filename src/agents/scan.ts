@@ -1,11 +1,13 @@
 import { type Dirent, readdirSync, realpathSync, statSync } from "node:fs";
 import { relative, sep } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { messageOf } from "../protocol/errors.ts";
 import { MAX_AGENT_FILE_BYTES } from "../protocol/limits.ts";
+import { isUnchanged, type Stamp, stampOf } from "../system/file-stamp.ts";
+import { statIfThere } from "../system/files.ts";
+import type { Work } from "../system/pace.ts";
+import { isWithin } from "../system/paths.ts";
 import type { Definition, Origin } from "./definition.ts";
 import { mayDefine } from "./file-names.ts";
-import { isUnchanged, type Stamp, stampOf, statIfThere } from "./file-stamp.ts";
 import { brokenDefinition, parseDefinition, TOO_LARGE } from "./parse.ts";
 import { readText } from "./text.ts";
 
@@ -26,14 +28,12 @@ export type Memory = Map<string, Entry>;
 
 /** A link to some large tree must not hold up every dispatch. */
 const MAX_FOLDERS = 1000;
-const SLICE_MS = 8;
 
 /** Synchronous calls in short slices: a round trip through the thread pool costs far more than a `stat`. */
-export async function scan(root: Root, memory: Memory): Promise<Definition[]> {
+export function* scan(root: Root, memory: Memory): Work<Definition[]> {
   const gone = new Set(memory.keys());
   const found: Definition[] = [];
   const firsts = { agent: new Map<string, string>(), workflow: new Map<string, string>() };
-  let sliceEnd = performance.now() + SLICE_MS;
   for (const { file, failure } of walk(root)) {
     const origin = { source: root.source, claude: root.claude, file };
     const entry = failure ? { definition: brokenDefinition(failure, origin) } : read(origin, memory.get(file));
@@ -45,10 +45,7 @@ export async function scan(root: Root, memory: Memory): Promise<Definition[]> {
       if (first === undefined) firsts[definition.kind].set(definition.name, file);
       found.push(first === undefined ? definition : asDuplicate(definition, first, root));
     }
-    if (performance.now() > sliceEnd) {
-      await setImmediate();
-      sliceEnd = performance.now() + SLICE_MS;
-    }
+    yield;
   }
   for (const file of gone) memory.delete(file);
   return found;
@@ -74,13 +71,8 @@ function* walk(root: Root): Generator<{ file: string; failure?: string }> {
       const real = realpathSync.native(folder);
       if (visited.has(real)) continue;
       // A link to a folder above would bring in everything around the root.
-      if (
-        visited
-          .values()
-          .next()
-          .value?.startsWith(real.endsWith(sep) ? real : real + sep)
-      )
-        continue;
+      const [realRoot] = visited;
+      if (realRoot !== undefined && isWithin(real, realRoot)) continue;
       if (visited.add(real).size > MAX_FOLDERS) {
         yield {
           file: folder,

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import path from "node:path";
 import { messageOf } from "../protocol/errors.ts";
+import { moved, relativeName } from "../system/paths.ts";
 import { mapFiles } from "./batches.ts";
 import { isKept, same } from "./blobs.ts";
 import { hasSideWork } from "./checkout-files.ts";
@@ -8,7 +9,6 @@ import { type Checkout, saveCheckout } from "./checkout.ts";
 import { folderMadeSince, removeEmptyFolders, writeVersion } from "./disk.ts";
 import type { Journal } from "./journal.ts";
 import { mergeVersions } from "./merge.ts";
-import { moved, relativeName } from "./paths.ts";
 import type { Difference } from "./snapshot.ts";
 import { type Outcome, removalsFirst } from "./undo.ts";
 

@@ -3,7 +3,7 @@ import { type BigIntStats, constants, createReadStream } from "node:fs";
 import * as fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { ifMissing } from "./paths.ts";
+import { ifMissing } from "../system/files.ts";
 
 export const MAX_KEPT_BYTES = 100 * 1024 * 1024;
 const READ_WHOLE_BYTES = 1024 * 1024;

@@ -1,9 +1,10 @@
-import { readdir, stat } from "node:fs/promises";
-import path from "node:path";
 import type { Report, RunContext, RunHooks, WritingCall } from "../dispatch/ports.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { findRun, isLive } from "../run/select.ts";
 import type { RunStore } from "../run/store.ts";
+import { namesIn, realTarget, statOf } from "../system/files.ts";
+import { contains, relativeName, withSlashes } from "../system/paths.ts";
+import { dispatchesFolder } from "../system/storage.ts";
 import { type Applied, applyWork } from "./apply.ts";
 import { mapFiles } from "./batches.ts";
 import { checkoutOwners } from "./checkout-owner.ts";
@@ -11,8 +12,6 @@ import { type Checkout, workIn } from "./checkout.ts";
 import { closeCheckout, Isolation } from "./isolation.ts";
 import { Journal, journalFile, type Step } from "./journal.ts";
 import { patchOf } from "./patch.ts";
-import { contains } from "../pi/paths.ts";
-import { ifMissing, realTarget, relativeName } from "./paths.ts";
 import { Recording } from "./recording.ts";
 import { type Scope, stepsIn, summarise } from "./summary.ts";
 import { type Direction, type Outcome, turn } from "./undo.ts";
@@ -79,9 +78,9 @@ export class Changes {
   async latest(): Promise<string | undefined> {
     await this.#recover();
     const { storage } = this.#parts;
-    const ids = (await readdir(path.join(storage, "dispatches")).catch(ifMissing)) ?? [];
+    const ids = await namesIn(dispatchesFolder(storage));
     const written = await mapFiles(ids, async (id) => {
-      const stats = await stat(journalFile(storage, id)).catch(ifMissing);
+      const stats = await statOf(journalFile(storage, id));
       return stats ? [{ id, at: stats.mtimeMs }] : [];
     });
     let best: { id: string; at: number } | undefined;
@@ -149,7 +148,7 @@ export class Changes {
     const nearestFirst = folders.toSorted((a, b) => b.length - a.length);
     return (file) => {
       const folder = nearestFirst.find((each) => contains(each, file));
-      return folder === undefined ? file.replaceAll(path.sep, "/") : relativeName(folder, file);
+      return folder === undefined ? withSlashes(file) : relativeName(folder, file);
     };
   }
 

@@ -2,10 +2,10 @@ import { constants, existsSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import path from "node:path";
 import { git, gitFields, gitText } from "../git/git.ts";
+import { ifMissing } from "../system/files.ts";
+import { contains, moved } from "../system/paths.ts";
 import { mapFiles } from "./batches.ts";
 import { statFile } from "./blobs.ts";
-import { contains } from "../pi/paths.ts";
-import { ifMissing, moved } from "./paths.ts";
 
 /** The names that `git ls-files` gives with these flags, and all files of the repositories among them. */
 export async function listFiles(

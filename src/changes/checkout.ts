@@ -3,10 +3,11 @@ import path from "node:path";
 import * as z from "zod";
 import { git, gitFields, gitText } from "../git/git.ts";
 import { readBlobs } from "../git/objects.ts";
+import { ifMissing, realTarget } from "../system/files.ts";
+import { relativeName } from "../system/paths.ts";
 import { batchesOf, mapFiles } from "./batches.ts";
 import { type Blobs, MAX_KEPT_BYTES, same, unkept, type Version, versionSchema } from "./blobs.ts";
 import { copyFiles, lendHistory, listFiles } from "./checkout-files.ts";
-import { ifMissing, realTarget, relativeName } from "./paths.ts";
 import type { Difference } from "./snapshot.ts";
 
 const recordSchema = z.object({

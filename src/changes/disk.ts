@@ -1,8 +1,8 @@
 import * as fs from "node:fs/promises";
 import path from "node:path";
+import { ifMissing, realTarget } from "../system/files.ts";
+import { contains } from "../system/paths.ts";
 import { type Blobs, same, type Version } from "./blobs.ts";
-import { contains } from "../pi/paths.ts";
-import { ifMissing, realTarget } from "./paths.ts";
 
 /** A file's times come from a clock that can be this far behind ours. */
 const CLOCK_SLACK_MS = 20;

@@ -4,9 +4,9 @@ import path from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { git, gitFields, gitText } from "../git/git.ts";
 import { readBlobs } from "../git/objects.ts";
+import { ifMissing } from "../system/files.ts";
 import { mapFiles } from "./batches.ts";
 import { type Blobs, MAX_KEPT_BYTES, stampOf, unkept, type Version } from "./blobs.ts";
-import { ifMissing } from "./paths.ts";
 
 /** Finding mixed line endings reads every file, which only a small repository can afford: about 3,000 files. */
 const SMALL_INDEX_BYTES = 300_000;

@@ -1,10 +1,10 @@
 import { mkdir } from "node:fs/promises";
 import type { RunContext } from "../dispatch/ports.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
+import { realTarget } from "../system/files.ts";
+import { contains, moved } from "../system/paths.ts";
 import { type Checkout, createCheckout, loadCheckout, markUsed, removeCheckout, workIn } from "./checkout.ts";
 import type { CheckoutEntry, Journal } from "./journal.ts";
-import { contains } from "../pi/paths.ts";
-import { moved, realTarget } from "./paths.ts";
 import { realRepositoryRoot } from "./recording.ts";
 
 /** Gives runs their checkouts, and keeps them there. Work on one checkout is done in turn. */

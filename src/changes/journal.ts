@@ -1,10 +1,11 @@
-import { createReadStream } from "node:fs";
 import { appendFile, mkdir } from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
 import { SubagentError } from "../protocol/errors.ts";
+import { readJsonLines } from "../system/json-lines.ts";
+import { isWithin } from "../system/paths.ts";
+import { dispatchFolder } from "../system/storage.ts";
 import { Blobs, versionSchema } from "./blobs.ts";
-import { ifMissing } from "./paths.ts";
 
 const FORMAT = 1;
 
@@ -57,7 +58,7 @@ export function blobsOf(storage: string, dispatchId: string): Blobs {
 }
 
 export function journalFile(storage: string, dispatchId: string): string {
-  return path.join(storage, "dispatches", dispatchId, "changes", "journal.jsonl");
+  return path.join(dispatchFolder(storage, dispatchId), "changes", "journal.jsonl");
 }
 
 /** What one dispatch changed. The file is only ever appended to, and may be by another window too. */
@@ -91,7 +92,7 @@ export class Journal {
 
   /** The checkout that a file or folder is in. */
   checkoutAt(file: string): CheckoutEntry | undefined {
-    return [...this.checkouts.values()].find(({ root }) => (file + path.sep).startsWith(root + path.sep));
+    return [...this.checkouts.values()].find(({ root }) => isWithin(root, file));
   }
 
   async append(entries: readonly Entry[]): Promise<void> {
@@ -108,19 +109,15 @@ export class Journal {
 
   /** Takes in what has been appended since the last call. */
   refresh(): Promise<void> {
-    const read = (): Promise<void> => this.#read().catch(ifMissing);
+    const read = (): Promise<void> => this.#read();
     return (this.#reading = this.#reading.then(read, read));
   }
 
   async #read(): Promise<void> {
-    let rest = Buffer.alloc(0);
-    for await (const chunk of createReadStream(this.#file, { start: this.#offset })) {
-      rest = Buffer.concat([rest, chunk as Buffer]);
-      const end = rest.lastIndexOf("\n") + 1;
-      for (const entry of rest.toString("utf8", 0, end).split("\n").map(parseEntry)) if (entry) this.#take(entry);
-      this.#offset += end;
-      rest = rest.subarray(end);
-    }
+    this.#offset = await readJsonLines(this.#file, this.#offset, (value) => {
+      const entry = toEntry(value);
+      if (entry) this.#take(entry);
+    });
   }
 
   #take(entry: Entry): void {
@@ -146,15 +143,9 @@ export class Journal {
   }
 }
 
-function parseEntry(line: string): Entry | undefined {
-  let data: { v?: number } | null;
-  try {
-    data = line ? (JSON.parse(line) as typeof data) : null;
-  } catch {
-    return undefined;
-  }
-  if ((data?.v ?? 0) > FORMAT) {
+function toEntry(value: unknown): Entry | undefined {
+  if (((value as { v?: number } | null)?.v ?? 0) > FORMAT) {
     throw new SubagentError("unavailable", "A newer release recorded these changes. Update the extension to use them.");
   }
-  return data ? entrySchema.safeParse(data).data : undefined;
+  return entrySchema.safeParse(value).data;
 }

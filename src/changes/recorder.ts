@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { messageOf } from "../protocol/errors.ts";
+import { contains } from "../system/paths.ts";
 import { mapFiles } from "./batches.ts";
 import { same, statFile, type Version } from "./blobs.ts";
 import { folderMadeSince } from "./disk.ts";
 import type { Journal, Step } from "./journal.ts";
-import { contains } from "../pi/paths.ts";
 import type { Call, Pending, Scratch } from "./scratch.ts";
 import { type Difference, Snapshot } from "./snapshot.ts";
 

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { RunContext } from "../dispatch/ports.ts";
 import { repositoryRoot } from "../git/git.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
+import { realTarget } from "../system/files.ts";
 import type { Journal } from "./journal.ts";
-import { realTarget } from "./paths.ts";
 import { Recorder } from "./recorder.ts";
 import { Scratch } from "./scratch.ts";
 

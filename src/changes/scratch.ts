@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
+import { ifMissing } from "../system/files.ts";
 import { Blobs, versionSchema } from "./blobs.ts";
-import { ifMissing } from "./paths.ts";
 import { savedSnapshotSchema } from "./snapshot.ts";
 
 const HEARTBEAT_MS = 2000;

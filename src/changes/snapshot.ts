@@ -1,10 +1,11 @@
 import { hash } from "node:crypto";
 import path from "node:path";
 import * as z from "zod";
+import { realTarget } from "../system/files.ts";
+import { relativeName } from "../system/paths.ts";
 import { mapFiles } from "./batches.ts";
 import { type Blobs, same, stampOf, statFile, unkept, type Version, versionSchema } from "./blobs.ts";
 import { FrozenIndex } from "./frozen-index.ts";
-import { realTarget, relativeName } from "./paths.ts";
 
 /** Of uncommitted files, for one scan. What is past it is watched, but not copied. */
 const MOST_COPIED_BYTES = 1024 * 1024 * 1024;

@@ -1,10 +1,10 @@
 import type { ChangedFile } from "../protocol/changes.ts";
+import { moved } from "../system/paths.ts";
 import { mapFiles } from "./batches.ts";
 import { isKept, same, type Version } from "./blobs.ts";
 import type { Journal, Step } from "./journal.ts";
 import { hunksBetween } from "./lines.ts";
 import { linesOf } from "./merge.ts";
-import { moved } from "./paths.ts";
 import { joined, replay, reversed } from "./undo.ts";
 
 /** The net effect of some steps on one file. */

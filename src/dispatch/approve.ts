@@ -1,6 +1,6 @@
 import type { Definition } from "../agents/definition.ts";
 import { SubagentError } from "../protocol/errors.ts";
-import { unlessAborted } from "./abort.ts";
+import { unlessAborted } from "../system/abort.ts";
 import { checkRunnable, type Found } from "./lookup.ts";
 import type { Consent, Ports } from "./ports.ts";
 

@@ -1,7 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { contains, expandHome } from "../pi/paths.ts";
 import { SubagentError } from "../protocol/errors.ts";
+import { contains, expandHome } from "../system/paths.ts";
 
 /** Resolves a task's `cwd`. With `within`, it must lie in one of those folders, also once links are followed. */
 export function resolveCwd(given: string | undefined, base: string | undefined, within?: readonly string[]): string {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { Wish } from "../pi/spares.ts";
 import type { Answer, Question, RunEvent } from "../protocol/run-events.ts";
 import { findRun, runsOf } from "../run/select.ts";
@@ -8,11 +7,6 @@ import type { Cap } from "./budget.ts";
 import type { Clock } from "./clock.ts";
 import type { RunSpec } from "./plan.ts";
 import type { Report, RunContext } from "./ports.ts";
-
-/** Short, sorted by time, and safe as a file name. */
-export function newId(): string {
-  return `${Date.now().toString(36)}-${randomUUID().slice(0, 8)}`;
-}
 
 /** What the runs of one caller share. */
 export interface Scope {

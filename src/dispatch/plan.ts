@@ -9,7 +9,7 @@ import { SubagentError } from "../protocol/errors.ts";
 import { EDITOR_PROVIDER, type ModelInfo, modelName } from "../protocol/models.ts";
 import type { Step } from "../protocol/run-events.ts";
 import { READING_TOOLS, TASK_ALIAS, TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
-import { unlessAborted } from "./abort.ts";
+import { unlessAborted } from "../system/abort.ts";
 import type { Admitted } from "./admit.ts";
 import type { Cap } from "./budget.ts";
 import type { HostTool, Ports } from "./ports.ts";

@@ -8,6 +8,7 @@ import { describeBudgetStop } from "../run/format.ts";
 import { runsOf } from "../run/select.ts";
 import type { DispatchState, RunState } from "../run/state.ts";
 import { toUsage } from "../run/tally.ts";
+import { dispatchFolder } from "../system/storage.ts";
 import type { Report } from "./ports.ts";
 
 export function resultsOf(
@@ -45,7 +46,7 @@ export async function describeResults({ id, results }: DispatchResult, storage: 
     const stop = budget && `${describeBudgetStop(budget)}. The work is unfinished, and this reply is partial.`;
     const changed =
       changes.length > 0 && `Files changed: ${changes.slice(0, 100).join(", ")}${changes.length > 100 ? ", …" : ""}`;
-    return [heading, stop, error, await capped(output, join(storage, "dispatches", id)), changed]
+    return [heading, stop, error, await capped(output, dispatchFolder(storage, id)), changed]
       .filter(Boolean)
       .join("\n\n");
   });

@@ -4,7 +4,7 @@ import type { Outcome } from "../protocol/run-events.ts";
 import { STATUS_LABELS } from "../run/format.ts";
 import { stagesOf } from "../run/select.ts";
 import type { RunState } from "../run/state.ts";
-import { INTERRUPTED, RUN_CANCELLED, unlessAborted } from "./abort.ts";
+import { INTERRUPTED, RUN_CANCELLED, unlessAborted } from "../system/abort.ts";
 import { reachedCap } from "./budget.ts";
 import { handoverOf } from "./handover.ts";
 import type { Job } from "./job.ts";

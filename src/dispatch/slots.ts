@@ -1,5 +1,5 @@
 import PQueue from "p-queue";
-import { unlessAborted } from "./abort.ts";
+import { unlessAborted } from "../system/abort.ts";
 
 /** The limit on runs at once, across every dispatch of the window. */
 export class Slots {

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { isUnchanged, type Stamp, stampOf, statIfThere } from "../agents/file-stamp.ts";
 import { readText } from "../agents/text.ts";
 import {
   type PiSettingsFile,
@@ -11,6 +10,8 @@ import {
 } from "../policy/settings.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { MAX_AGENT_FILE_BYTES } from "../protocol/limits.ts";
+import { isUnchanged, type Stamp, stampOf } from "../system/file-stamp.ts";
+import { statIfThere } from "../system/files.ts";
 import { inert } from "./inert.ts";
 import type { Services } from "./services.ts";
 

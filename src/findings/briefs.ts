@@ -1,8 +1,8 @@
 import { headline } from "../run/format.ts";
 import { formatPlace } from "../run/tool-line.ts";
+import { relativeTo } from "../system/paths.ts";
 import { FINDING_ID } from "./extract.ts";
 import { type Finding, fileOf } from "./finding.ts";
-import { relativeTo } from "./places.ts";
 
 const MAX_LISTED = 60;
 const STILL_HOLDS = /\b(?:still|remains?|persists?|unresolved|unfixed|not (?:yet )?(?:fixed|resolved|addressed))\b|仍/i;

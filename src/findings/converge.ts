@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
+import type { Work } from "../system/pace.ts";
 import { type Finding, fileOf, isUnreported, moveTo, stamp } from "./finding.ts";
 import { type Gist, gistOf, likeness } from "./likeness.ts";
-import type { Work } from "./pace.ts";
 import type { Reading, Reported } from "./report.ts";
 import { snapshotOf } from "./snapshot.ts";
 

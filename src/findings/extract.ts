@@ -1,7 +1,7 @@
 import type { Severity } from "../protocol/api.ts";
+import type { Work } from "../system/pace.ts";
 import type { Mention } from "./mentions.ts";
 import { type Block, cellsOf, HEAD } from "./outline.ts";
-import type { Work } from "./pace.ts";
 import { type Quote, quotesIn } from "./quotes.ts";
 import { messageOf, wordsAround } from "./message.ts";
 import { bare, findsNoFault, labelOf, saysNone, severityValue, type Verdict } from "./wording.ts";

@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
-import { isWithin } from "./places.ts";
+import { isWithin } from "../system/paths.ts";
 
 /** Folders whose files nobody means by a bare name. A full path into them still resolves. */
 const UNLISTED = new Set([".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv"]);

@@ -1,7 +1,7 @@
 import type { Link } from "../protocol/links.ts";
+import type { Work } from "../system/pace.ts";
 import { type LineSpan, readRanges } from "./line-numbers.ts";
 import { type Block, cellsOf } from "./outline.ts";
-import type { Work } from "./pace.ts";
 import type { Resolver } from "./resolve.ts";
 import { scan, type Sighting } from "./scan.ts";
 

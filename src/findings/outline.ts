@@ -1,4 +1,4 @@
-import type { Work } from "./pace.ts";
+import type { Work } from "../system/pace.ts";
 import { bare, type Field, fieldOf, labelOf, type Verdict } from "./wording.ts";
 
 /** A line of a report, or the inside of a code fence. `text` continues its parent, and `quote` is set off from it. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
+import { isWithin, withSlashes } from "../system/paths.ts";
 
 /** Where a run worked. */
 export interface Places {
@@ -11,21 +12,10 @@ export interface Places {
   touched: readonly string[];
 }
 
-/** For normalised paths. It is asked for every reference, so it parses neither. */
-export function isWithin(folder: string, path: string): boolean {
-  return (
-    path.startsWith(folder) && (path.length === folder.length || path[folder.length] === sep || folder.endsWith(sep))
-  );
-}
-
 /** A worktree and the checkout that it copies: `cwd` and `home`, without the subfolder that they share. */
 export function checkoutsOf({ cwd, home }: Pick<Places, "cwd" | "home">): [worktree: string, checkout: string] {
   const shared = cwd !== home && basename(cwd) === basename(home) && !existsSync(join(home, ".git"));
   return shared && dirname(home) !== home ? checkoutsOf({ cwd: dirname(cwd), home: dirname(home) }) : [cwd, home];
-}
-
-export function rebase(path: string, from: string, to: string): string {
-  return from !== to && isWithin(from, path) ? to + path.slice(from.length) : path;
 }
 
 /** The path as the API and the panel give it: with "/", from its workspace folder, which is named if there are several. */
@@ -36,13 +26,4 @@ export function workspacePath(file: string, folders: Places["folders"]): string 
   }
   const inside = owner ? file.slice(owner.path.length + Number(!owner.path.endsWith(sep))) : file;
   return `${owner && folders.length > 1 ? `${owner.name}/` : ""}${withSlashes(inside)}`;
-}
-
-/** The path as an agent in `folder` would give it. */
-export function relativeTo(folder: string, file: string): string {
-  return withSlashes(isWithin(folder, file) ? relative(folder, file) : file);
-}
-
-function withSlashes(path: string): string {
-  return sep === "/" ? path : path.replaceAll(sep, "/");
 }

@@ -1,12 +1,13 @@
 import type { Severity } from "../protocol/api.ts";
 import type { Link, Target } from "../protocol/links.ts";
+import { paced, type Work } from "../system/pace.ts";
+import { moved } from "../system/paths.ts";
 import { type Claim, extractClaims, type Role } from "./extract.ts";
 import type { FileIndex } from "./file-index.ts";
 import { findMentions, type Mention } from "./mentions.ts";
 import { outline } from "./outline.ts";
-import { paced, type Work } from "./pace.ts";
 import { checkPlace } from "./quotes.ts";
-import { checkoutsOf, type Places, rebase } from "./places.ts";
+import { checkoutsOf, type Places } from "./places.ts";
 import { Resolver } from "./resolve.ts";
 import { type FileSource, readSourceNow } from "./source.ts";
 
@@ -69,7 +70,7 @@ function* readSources(mentions: readonly Mention[], places: Places): Work<Readin
   const sources = new Map<string, FileSource>();
   for (const file of files) {
     yield;
-    let found = readSourceNow(rebase(file, checkout, worktree));
+    let found = readSourceNow(moved(file, checkout, worktree));
     if (found === "missing" && worktree !== checkout) found = readSourceNow(file);
     if (typeof found === "object") sources.set(file, found);
   }

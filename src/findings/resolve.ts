@@ -2,8 +2,9 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { unescape } from "node:querystring";
+import { isWithin, moved } from "../system/paths.ts";
 import { FileIndex, fold } from "./file-index.ts";
-import { checkoutsOf, isWithin, type Places, rebase } from "./places.ts";
+import { checkoutsOf, type Places } from "./places.ts";
 
 const MAX_CHOICES = 50;
 /** An index may lag the disk by a moment, so the disk is asked about this many of a report's files. */
@@ -30,7 +31,7 @@ export class Resolver {
     const { home, folders } = places;
     [this.#home, this.#folders, this.#indexes] = [home, folders, indexes];
     [this.#worktree, this.#checkout] = checkoutsOf(places);
-    this.#touched = new Set(places.touched.map((file) => rebase(file, this.#worktree, this.#checkout)));
+    this.#touched = new Set(places.touched.map((file) => moved(file, this.#worktree, this.#checkout)));
     this.#touchedIndex = new FileIndex(home);
     for (const file of this.#touched) this.#touchedIndex.add(file);
     this.#top = folders.reduce((top, { path }) => (isWithin(path, top) ? path : top), home);
@@ -94,8 +95,8 @@ export class Resolver {
 
   *#rooted(name: string, native: string, listed: readonly string[]): Generator<readonly string[]> {
     const path = resolve(name.replace(/^~/, homedir));
-    yield [rebase(path, this.#worktree, this.#checkout)];
-    yield [rebase(path, this.#realTop, this.#top)];
+    yield [moved(path, this.#worktree, this.#checkout)];
+    yield [moved(path, this.#realTop, this.#top)];
     yield listed.filter((file) => fold(file) === fold(path));
     for (const base of this.#bases) yield [join(base, native)];
   }
@@ -151,7 +152,7 @@ export class Resolver {
     let answer = this.#verified.get(file);
     if (answer === undefined) {
       answer =
-        isFile(file) || (this.#worktree !== this.#checkout && isFile(rebase(file, this.#checkout, this.#worktree)));
+        isFile(file) || (this.#worktree !== this.#checkout && isFile(moved(file, this.#checkout, this.#worktree)));
       this.#verified.set(file, answer);
     }
     return answer;

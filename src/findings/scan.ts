@@ -1,5 +1,5 @@
+import type { Work } from "../system/pace.ts";
 import { LINE_WORD, linesAfter, type LineSpan, readRanges } from "./line-numbers.ts";
-import type { Work } from "./pace.ts";
 import type { Resolver } from "./resolve.ts";
 
 /** A file's name, with no `files` if it does not exist; or lines whose file is named elsewhere. */

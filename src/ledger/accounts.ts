@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import type { Filter } from "../protocol/ledger.ts";
+import { namesIn } from "../system/files.ts";
 import { Book } from "./book.ts";
-import { namesIn } from "./files.ts";
 import type { JournalRecord } from "./journal-format.ts";
 import { type Account, JournalReader } from "./journal-reader.ts";
 import type { WindowInfo } from "./windows.ts";

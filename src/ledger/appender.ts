@@ -2,7 +2,7 @@ import { closeSync, fstatSync, mkdirSync, openSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import type { RunEvent } from "../protocol/run-events.ts";
 import { totalTokens } from "../run/tally.ts";
-import { jsonLine } from "./files.ts";
+import { jsonLine } from "../system/json-lines.ts";
 
 /** Records wait this long, so that no write stands between a dispatch and its first model request. */
 const DELAY_MS = 50;

@@ -1,8 +1,8 @@
 import { setImmediate } from "node:timers/promises";
 import * as z from "zod";
+import { jsonLine, readJsonLines } from "../system/json-lines.ts";
+import { digestFile } from "../system/storage.ts";
 import { Book } from "./book.ts";
-import { jsonLine, readJsonLines } from "./files.ts";
-import { digestFile } from "./layout.ts";
 import { pack, packSchema, unpack } from "./packing.ts";
 import { windowSchema } from "./windows.ts";
 

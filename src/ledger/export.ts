@@ -2,8 +2,8 @@ import type { Usage } from "../protocol/api.ts";
 import type { Figures, Filter } from "../protocol/ledger.ts";
 import type { Tally } from "../protocol/run-events.ts";
 import { toUsage } from "../run/tally.ts";
+import { forEachSliced } from "../system/pace.ts";
 import { type Line, modelsOf, nameOf, startOf, tallyOf, workingMs } from "./selection.ts";
-import { forEachSliced } from "./slices.ts";
 import { summarise } from "./statistics.ts";
 
 const EXPORT_VERSION = 1;

@@ -1,9 +1,10 @@
 import type { Stats } from "node:fs";
+import { namesIn, statOf } from "../system/files.ts";
+import { readJsonLines } from "../system/json-lines.ts";
+import { JOURNAL_SUFFIX, journalFile, journalsFolder } from "../system/storage.ts";
 import { Book, type Entry } from "./book.ts";
 import { readDigest, writeDigest } from "./digest.ts";
-import { namesIn, readJsonLines, statOf } from "./files.ts";
 import { journalRecordSchema } from "./journal-format.ts";
-import { JOURNAL_SUFFIX, journalFile, journalsFolder } from "./layout.ts";
 import { hasExited, hasFallenSilent } from "./windows.ts";
 
 /** The digest is saved again once this much of the journals is not in it. */

@@ -2,9 +2,9 @@ import { utimes } from "node:fs/promises";
 import type { RunEvent, Tally } from "../protocol/run-events.ts";
 import { elapsedMs, findRun } from "../run/select.ts";
 import type { DispatchState } from "../run/state.ts";
+import { journalFile } from "../system/storage.ts";
 import { Appender, isUrgent, type WriteObserver } from "./appender.ts";
 import { JOURNAL_VERSION as v, type JournalRecord } from "./journal-format.ts";
-import { journalFile } from "./layout.ts";
 import { HEARTBEAT_MS, type WindowInfo } from "./windows.ts";
 
 /** Appends this window's figures to its journal. Spend is on disk before the listener of its event returns. */

@@ -1,6 +1,7 @@
-import { isAbsolute, relative, resolve, sep } from "node:path";
+import { isAbsolute, relative, resolve } from "node:path";
 import * as z from "zod";
 import { runEventSchema } from "../protocol/run-events.ts";
+import { withSlashes } from "../system/paths.ts";
 import { windowSchema } from "./windows.ts";
 
 export const OUTLINE_VERSION = 1;
@@ -26,7 +27,7 @@ export type OutlineRecord = z.infer<typeof outlineRecordSchema>;
 /** A session's path is stored relative to the storage folder, which can then be moved or copied. */
 export function storedPath(storage: string, session: string): string {
   const path = relative(storage, session);
-  return isAbsolute(path) ? session : path.replaceAll(sep, "/");
+  return isAbsolute(path) ? session : withSlashes(path);
 }
 
 export function actualPath(storage: string, stored: string): string {

@@ -2,9 +2,10 @@ import type { RunEvent } from "../protocol/run-events.ts";
 import { reduce } from "../run/reducer.ts";
 import { isLive, runsOf } from "../run/select.ts";
 import type { DispatchState, RunState } from "../run/state.ts";
+import { statOf } from "../system/files.ts";
+import { readJsonLines } from "../system/json-lines.ts";
+import { journalFile, outlineFile } from "../system/storage.ts";
 import { CUT_OFF } from "./book.ts";
-import { readJsonLines, statOf } from "./files.ts";
-import { journalFile, outlineFile } from "./layout.ts";
 import { actualPath, type EventRecord, outlineRecordSchema } from "./outline-format.ts";
 import { hasExited, hasFallenSilent, type WindowInfo } from "./windows.ts";
 

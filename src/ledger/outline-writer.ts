@@ -1,6 +1,6 @@
 import type { RunEvent } from "../protocol/run-events.ts";
+import { outlineFile } from "../system/storage.ts";
 import { Appender, isUrgent, type WriteObserver } from "./appender.ts";
-import { outlineFile } from "./layout.ts";
 import { OUTLINE_VERSION as v, type OutlineRecord, storedPath } from "./outline-format.ts";
 import type { WindowInfo } from "./windows.ts";
 

@@ -2,9 +2,9 @@ import { lstat, rm } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { SubagentError } from "../protocol/errors.ts";
 import type { RunStore } from "../run/store.ts";
-import { ifMissing, namesIn, statOf } from "./files.ts";
+import { ifMissing, namesIn, statOf } from "../system/files.ts";
+import { dispatchFolder, outlineFile, sessionsFolder } from "../system/storage.ts";
 import type { History } from "./history.ts";
-import { dispatchFolder, outlineFile, sessionsFolder } from "./layout.ts";
 import { readOutline } from "./outline-reader.ts";
 
 /** A file that no outline accounts for may be a run's that has only just begun, unless it is older than this. */
@@ -75,7 +75,7 @@ async function isOld(path: string): Promise<boolean> {
 }
 
 async function sizeOf(path: string): Promise<number> {
-  const stats = await lstat(path).catch(ifMissing(undefined));
+  const stats = await lstat(path).catch(ifMissing);
   if (!stats?.isDirectory()) return stats?.size ?? 0;
   let bytes = 0;
   for (const name of await namesIn(path)) bytes += await sizeOf(join(path, name));

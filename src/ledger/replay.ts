@@ -3,8 +3,8 @@ import { messageOf } from "../protocol/errors.ts";
 import type { RunEvent } from "../protocol/run-events.ts";
 import { reduce } from "../run/reducer.ts";
 import type { DispatchState } from "../run/state.ts";
+import { forEachSliced } from "../system/pace.ts";
 import type { Outline, PlacedEvent } from "./outline-reader.ts";
-import { forEachSliced } from "./slices.ts";
 
 /** The state that was live, from an outline and the session files that it names. */
 export async function replay({ events }: Outline): Promise<DispatchState | undefined> {

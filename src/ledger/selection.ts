@@ -1,9 +1,9 @@
 import type { Filter } from "../protocol/ledger.ts";
 import type { Tally } from "../protocol/run-events.ts";
 import { addTallies, NO_SPEND } from "../run/tally.ts";
+import { forEachSliced } from "../system/pace.ts";
 import type { Entry } from "./book.ts";
 import type { Account } from "./journal-reader.ts";
-import { forEachSliced } from "./slices.ts";
 
 /** Stands where an agent's name would, for pi models that were used from the chat's model picker. */
 const CHAT_CALLS = "(pi models in chat)";

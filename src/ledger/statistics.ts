@@ -2,9 +2,9 @@ import type { AgentStats } from "../protocol/api.ts";
 import type { Day, Figures, Filter, Row } from "../protocol/ledger.ts";
 import type { Tally } from "../protocol/run-events.ts";
 import { addTallies, NO_SPEND, toUsage } from "../run/tally.ts";
+import { forEachSliced } from "../system/pace.ts";
 import { type Entry, QUARTER_HOUR_MS } from "./book.ts";
 import { type Line, midnight, nameOf } from "./selection.ts";
-import { forEachSliced } from "./slices.ts";
 
 const MOST_DAYS = 90;
 

@@ -2,8 +2,8 @@ import { constants, copyFile, mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { SubagentError } from "../protocol/errors.ts";
 import type { RunState } from "../run/state.ts";
-import { statOf } from "./files.ts";
-import { dispatchFolder } from "./layout.ts";
+import { statOf } from "../system/files.ts";
+import { dispatchFolder } from "../system/storage.ts";
 
 /**
  * pi appends to the session that it opens, so a terminal gets a copy. Until the run itself goes on it is the same copy,

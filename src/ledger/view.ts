@@ -1,9 +1,9 @@
 import type { LedgerView, ListedRun, Query } from "../protocol/ledger.ts";
+import { forEachSliced } from "../system/pace.ts";
 import type { RunEntry } from "./book.ts";
 import type { History } from "./history.ts";
 import type { Account } from "./journal-reader.ts";
 import { type Line, modelsOf, nameOf, startOf, tallyOf, workingMs } from "./selection.ts";
-import { forEachSliced } from "./slices.ts";
 import { spendByDay, summarise } from "./statistics.ts";
 import { lanesOf } from "./timeline.ts";
 

@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import * as z from "zod";
+import { newId } from "../system/storage.ts";
 
 /** A window touches its journal this often while it has live runs. */
 export const HEARTBEAT_MS = 5000;
@@ -16,8 +17,7 @@ export const windowSchema = z.object({
 export type WindowInfo = z.infer<typeof windowSchema>;
 
 export function thisWindow(workspace: string): WindowInfo {
-  const id = `${Date.now().toString(36)}-${crypto.randomUUID().slice(0, 8)}`;
-  return { id, pid: process.pid, host: hostname(), workspace };
+  return { id: newId(), pid: process.pid, host: hostname(), workspace };
 }
 
 /** True only when it is certain, which it never is of a process on another machine. */

@@ -1,8 +1,9 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { expandHome } from "./paths.ts";
+import { statIfThere } from "../system/files.ts";
+import { expandHome } from "../system/paths.ts";
 
 const CONTEXT_FILES = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
 /** The project's versions of these load only if pi trusts the project. */
@@ -63,7 +64,7 @@ function tree(root: string): string[] {
   for (const path of paths) {
     if (paths.length >= MAX_TREE_ENTRIES) break;
     try {
-      if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) continue;
+      if (!statIfThere(path)?.isDirectory()) continue;
       const names = readdirSync(path).filter((name) => !SKIPPED.includes(name));
       // Of a skill, pi reads only this file at boot.
       paths.push(...(names.includes("SKILL.md") ? ["SKILL.md"] : names).map((name) => join(path, name)));
@@ -75,12 +76,8 @@ function tree(root: string): string[] {
 }
 
 function stamp(path: string): string {
-  try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    // pi's first boot writes "{}" to auth.json, which changes nothing.
-    if (!stats || (stats.size <= 2 && path.endsWith(".json"))) return "";
-    return `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
-  } catch {
-    return "";
-  }
+  const stats = statIfThere(path);
+  // pi's first boot writes "{}" to auth.json, which changes nothing.
+  if (!stats || (stats.size <= 2 && path.endsWith(".json"))) return "";
+  return `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { aborted } from "node:util";
 import type { Inventory } from "../protocol/bridge.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
+import { unlessAborted } from "../system/abort.ts";
 import { PiChild } from "./child.ts";
 import { watchInputs } from "./inputs.ts";
 import { type PiCommand, type PiLocator, piPathError } from "./locate.ts";
@@ -65,10 +65,7 @@ export async function bootPi(options: LauncherOptions, key: SpareKey, signal: Ab
 
 async function bootAny(options: LauncherOptions, key: SpareKey, signal: AbortSignal): Promise<Booted | "locked"> {
   const { locator } = options;
-  const locating = locator.locate();
-  await Promise.race([locating, aborted(signal, locating)]);
-  signal.throwIfAborted();
-  const command = await locating;
+  const command = await unlessAborted(locator.locate(), signal);
   try {
     return await bootOnce(options, command, key, signal);
   } catch (error) {

@@ -7,7 +7,7 @@ import * as z from "zod";
 import { MARKER_VARIABLE } from "../protocol/bridge.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { parseJson } from "../protocol/json.ts";
-import { expandHome } from "./paths.ts";
+import { expandHome } from "../system/paths.ts";
 import { killTree, sweepStrays } from "./strays.ts";
 
 const PROBE_MS = 15_000;

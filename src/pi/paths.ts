@@ -1,19 +1,11 @@
 import { homedir } from "node:os";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-
-export function expandHome(path: string): string {
-  return path.replace(/^~(?=$|[/\\])/, homedir);
-}
+import { expandHome } from "../system/paths.ts";
 
 export function piAgentDir(env: NodeJS.ProcessEnv = process.env): string {
   const given = env.PI_CODING_AGENT_DIR;
   return given ? resolve(expandHome(given)) : join(homedir(), ".pi", "agent");
-}
-
-export function contains(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
 /** The file that a tool's `path` argument names, by pi's rules. */

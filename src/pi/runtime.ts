@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { sessionsFolder } from "../system/storage.ts";
 import { childEnvironment } from "./environment.ts";
 import { piAgentDir } from "./paths.ts";
 import { bootPi } from "./launcher.ts";
@@ -28,7 +29,7 @@ export function createPi(options: PiOptions): Pi {
   const { dist, storage, piPath, log } = options;
   const env = childEnvironment(options.env, options.extraPath);
   const locator = new PiLocator({ packaged: join(dist, "pi"), env, piPath, log });
-  const paths = { bridge: join(dist, "bridge.cjs"), sessions: join(storage, "sessions"), agentDir: piAgentDir(env) };
+  const paths = { bridge: join(dist, "bridge.cjs"), sessions: sessionsFolder(storage), agentDir: piAgentDir(env) };
   const spares = new Spares({
     ...options,
     boot: (key, signal) => bootPi({ ...paths, locator, env, piPath, log }, key, signal),

@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { digestFile } from "../../src/ledger/layout.ts";
+import { digestFile } from "../../src/system/storage.ts";
 import { record } from "../support/bench.ts";
 import { type Editor, openEditor } from "../support/editor.ts";
 import { tempDir } from "../support/files.ts";

@@ -3,8 +3,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import type { JournalRecord } from "../../src/ledger/journal-format.ts";
-import { journalFile } from "../../src/ledger/layout.ts";
 import { NO_SPEND } from "../../src/run/tally.ts";
+import { journalFile } from "../../src/system/storage.ts";
 
 const AGENTS = [
   "scout",

@@ -5,10 +5,10 @@ import { Book } from "../../src/findings/book.ts";
 import { noteFor, upheldIn } from "../../src/findings/briefs.ts";
 import { converge } from "../../src/findings/converge.ts";
 import { moveTo, stamp } from "../../src/findings/finding.ts";
-import { paced } from "../../src/findings/pace.ts";
 import { RunRecord } from "../../src/findings/run-record.ts";
 import { findMoved, snapshotOf } from "../../src/findings/snapshot.ts";
 import { type FileSource, readSourceNow, Source } from "../../src/findings/source.ts";
+import { paced } from "../../src/system/pace.ts";
 import { tempDir, writeFiles } from "../support/files.ts";
 import { readIn } from "../support/reports.ts";
 

@@ -1,10 +1,10 @@
 import { appendFileSync, existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { outlineFile } from "../../src/ledger/layout.ts";
 import { clear, planClearance } from "../../src/ledger/removal.ts";
 import type { RunEvent } from "../../src/protocol/run-events.ts";
 import { dispatchStatus } from "../../src/run/select.ts";
+import { outlineFile } from "../../src/system/storage.ts";
 import { tempDir, writeFiles } from "../support/files.ts";
 import {
   dispatched,

@@ -1,12 +1,12 @@
 import { setImmediate as tick } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { CANCELLED, RUN_CANCELLED } from "../../src/dispatch/abort.ts";
 import { Job, type Scope } from "../../src/dispatch/job.ts";
 import { schedule, type Scheduler } from "../../src/dispatch/schedule.ts";
 import { Slots } from "../../src/dispatch/slots.ts";
 import { runsOf } from "../../src/run/select.ts";
 import { RunStore } from "../../src/run/store.ts";
+import { CANCELLED, RUN_CANCELLED } from "../../src/system/abort.ts";
 
 const { group } = fc.letrec<any>((tie) => ({
   group: fc.array(tie("work"), { minLength: 1, maxLength: 4 }),

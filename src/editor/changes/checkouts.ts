@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { type Checkout, listCheckouts, workIn } from "../../changes/checkout.ts";
-import { contains } from "../../pi/paths.ts";
+import { contains } from "../../system/paths.ts";
 import { inert } from "../inert.ts";
 import { openAtLine } from "../workspace.ts";
 import { leavePanelInSight, openChanges, openConflict, workspaceSpelling } from "./diffs.ts";

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import * as vscode from "vscode";
-import { moved, realTarget } from "../../changes/paths.ts";
 import { type FileChange, hasCopies } from "../../changes/summary.ts";
 import type { Conflict } from "../../changes/undo.ts";
+import { realTarget } from "../../system/files.ts";
+import { moved } from "../../system/paths.ts";
 import { workspaceFolders } from "../workspace.ts";
 import { versionUri } from "./versions.ts";
 

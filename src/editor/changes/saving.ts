@@ -1,10 +1,10 @@
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import { contains } from "../../pi/paths.ts";
-import { realTarget } from "../../changes/paths.ts";
 import type { Recording } from "../../changes/recording.ts";
 import { SubagentError } from "../../protocol/errors.ts";
+import { realTarget } from "../../system/files.ts";
+import { contains } from "../../system/paths.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
 import type { Buffers } from "./buffers.ts";

@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { unlessAborted } from "../../dispatch/abort.ts";
+import { unlessAborted } from "../../system/abort.ts";
 
 export async function withToken<T>(
   signal: AbortSignal,

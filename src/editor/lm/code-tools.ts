@@ -1,11 +1,11 @@
-import { relative, sep } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import * as z from "zod";
-import { unlessAborted } from "../../dispatch/abort.ts";
 import type { HostTool } from "../../dispatch/ports.ts";
-import { contains, toolPath } from "../../pi/paths.ts";
+import { toolPath } from "../../pi/paths.ts";
 import { headline } from "../../run/format.ts";
+import { unlessAborted } from "../../system/abort.ts";
+import { contains, relativeTo } from "../../system/paths.ts";
 
 const MAX_LINES = 100;
 const LINE_CHARS = 300;
@@ -132,5 +132,5 @@ async function listed<T>(items: T[], describe: (item: T) => string | Promise<str
 }
 
 function place(cwd: string, { fsPath }: vscode.Uri, range: vscode.Range): string {
-  return `${contains(cwd, fsPath) ? relative(cwd, fsPath).replaceAll(sep, "/") : fsPath}:${range.start.line + 1}`;
+  return `${relativeTo(cwd, fsPath)}:${range.start.line + 1}`;
 }

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { LineMap } from "../../findings/anchors.ts";
-import { checkoutsOf, rebase } from "../../findings/places.ts";
+import { checkoutsOf } from "../../findings/places.ts";
 import { findMoved, printOf, snapshotOf } from "../../findings/snapshot.ts";
 import type { Lines, Source } from "../../findings/source.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import type { Target } from "../../protocol/links.ts";
 import type { RunState } from "../../run/state.ts";
+import { moved } from "../../system/paths.ts";
 import type { Links } from "../services.ts";
 import { chooseFile, currentSource, reveal, shownPath } from "./code.ts";
 import type { Reports } from "./reports.ts";
@@ -24,7 +25,7 @@ interface Spot {
 /** A file of the user's checkout, in the run's worktree for as long as that is there. */
 function whereItWorked(file: string, run: RunState): string {
   const [worktree, checkout] = checkoutsOf({ cwd: run.cwd, home: run.step.cwd });
-  const copy = rebase(file, checkout, worktree);
+  const copy = moved(file, checkout, worktree);
   return copy !== file && existsSync(copy) ? copy : file;
 }
 
@@ -32,7 +33,7 @@ export function createLinks(reports: Reports): Links {
   /** Where the code that a run named is now. */
   async function follow(runId: string, named: string, { line, endLine }: Target): Promise<Spot | undefined> {
     const { run, dispatchId } = reports.locate(runId) ?? {};
-    const original = run ? rebase(named, ...checkoutsOf({ cwd: run.cwd, home: run.step.cwd })) : named;
+    const original = run ? moved(named, ...checkoutsOf({ cwd: run.cwd, home: run.step.cwd })) : named;
     const then =
       dispatchId === undefined ? undefined : (await reports.record(dispatchId, runId)).snapshotFor(original, { line });
     let file: string | undefined = run ? whereItWorked(original, run) : original;

@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import type { DispatchOptions } from "../../dispatch/contract.ts";
-import { relativeTo } from "../../findings/places.ts";
 import { basesOf, collectChanges, type Material } from "../../findings/review-diff.ts";
 import { listingOf, reviewTasks, share } from "../../findings/review-tasks.ts";
 import { Source } from "../../findings/source.ts";
@@ -9,6 +8,7 @@ import type { DispatchResult } from "../../protocol/api.ts";
 import { messageOf, SubagentError } from "../../protocol/errors.ts";
 import { MAX_TASKS } from "../../protocol/limits.ts";
 import { formatTokens, plural } from "../../run/format.ts";
+import { relativeTo } from "../../system/paths.ts";
 import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
 import type { Board } from "./board.ts";

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import type { Book } from "../../findings/book.ts";
 import { type Finding, fileOf, moveTo, stamp } from "../../findings/finding.ts";
-import { isWithin, rebase } from "../../findings/places.ts";
 import { findMoved, snapshotOf } from "../../findings/snapshot.ts";
 import type { Lines } from "../../findings/source.ts";
+import { isWithin, moved } from "../../system/paths.ts";
 import { currentSource, unsavedDocument } from "./code.ts";
 import type { Reports } from "./reports.ts";
 
@@ -115,7 +115,7 @@ export class Tracker {
   #rename(from: vscode.Uri, to: vscode.Uri): void {
     for (const finding of this.#book.all()) {
       if (!finding.files.some((file) => isWithin(from.fsPath, file))) continue;
-      finding.files = finding.files.map((file) => rebase(file, from.fsPath, to.fsPath));
+      finding.files = finding.files.map((file) => moved(file, from.fsPath, to.fsPath));
       stamp(finding);
     }
     this.#touch(to);

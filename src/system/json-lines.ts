@@ -1,26 +1,10 @@
-import { createReadStream, type Stats } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
+import { createReadStream } from "node:fs";
 import { parseJson } from "../protocol/json.ts";
+import { ifMissing } from "./files.ts";
 
 const LF = 0x0a;
 /** Small enough that parsing one chunk never holds up the extension host. */
 const CHUNK_BYTES = 128 * 1024;
-
-/** For `catch`: a file may never have been written, or another window may have just deleted it. */
-export function ifMissing<T>(fallback: T): (error: unknown) => T {
-  return (error) => {
-    if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return fallback;
-    throw error;
-  };
-}
-
-export function statOf(file: string): Promise<Stats | undefined> {
-  return stat(file).catch(ifMissing(undefined));
-}
-
-export function namesIn(folder: string): Promise<string[]> {
-  return readdir(folder).catch(ifMissing([]));
-}
 
 /**
  * Calls `onValue` for each line of JSON from byte `start`, and returns where to go on from. An unfinished last line is
@@ -53,7 +37,7 @@ export async function readJsonLines(file: string, start: number, onValue: (value
       rest.push(chunk.subarray(end));
     }
   } catch (error) {
-    return ifMissing(offset)(error);
+    return ifMissing(error) ?? offset;
   }
   const last = Buffer.concat(rest);
   return take(last) ? offset + last.length : offset;

@@ -1,19 +1,10 @@
-import { type Stats, statSync } from "node:fs";
+import type { Stats } from "node:fs";
 
 /** Tells, for the price of a `stat`, that a file is as it was when it was read. */
 export interface Stamp {
   stats: Stats;
   /** The file's clock had moved on by the time of reading, so that any later edit must show in its times. */
   settled: boolean;
-}
-
-/** Undefined for whatever cannot be reached. */
-export function statIfThere(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }
 
 /** Call it before reading the file. */

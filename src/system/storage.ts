@@ -1,3 +1,5 @@
+// Where things are in a workspace's storage folder.
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 
 export const JOURNAL_SUFFIX = ".jsonl";
@@ -20,6 +22,12 @@ export function sessionsFolder(storage: string): string {
 
 export function dispatchesFolder(storage: string): string {
   return join(storage, "dispatches");
+}
+
+/** Short, sorted by time, and safe as a file name. */
+/** Short, sorted by time, and safe as a file name. */
+export function newId(): string {
+  return `${Date.now().toString(36)}-${randomUUID().slice(0, 8)}`;
 }
 
 /** Ids come from pages and commands, and become folder names. */
