@@ -1,7 +1,5 @@
 import * as z from "zod";
 
-export const CREATE_TOOL = "create_subagent";
-
 export const CREATE_TOOL_DESCRIPTION =
   "Save a reusable agent as a Markdown file. Use it when the user asks for a new agent; for one-off work, give a task its own instructions instead. The agent can be run by name at once.";
 

@@ -4,38 +4,11 @@ import { formatBudget } from "../run/format.ts";
 import { elapsedMs } from "../run/select.ts";
 import type { RunState } from "../run/state.ts";
 import { totalTokens } from "../run/tally.ts";
+import { type Cap, capGauge, isReached } from "./caps.ts";
 
 const WARN_AT = 0.8;
 /** How long a turn will take cannot be foreseen, so the last one gets a fixed share of the time. */
 const LAST_TURN_AT = 0.9;
-/** Sums of prices are not exact. */
-const EPSILON = 1e-9;
-
-/** A limit on what a set of runs may spend together. */
-export interface Cap {
-  limit: number;
-  /** What they had spent before the limit began to count. */
-  from: number;
-  runs(): readonly RunState[];
-  /** It is `subagent.defaultMaxCost`, which nobody chose for this dispatch. */
-  isDefault: boolean;
-}
-
-export function costOf(runs: readonly RunState[]): number {
-  return runs.reduce((sum, { tally }) => sum + tally.cost, 0);
-}
-
-function capGauge({ limit, from, runs }: Cap): BudgetStop {
-  return { kind: "cost", limit, observed: costOf(runs()) - from };
-}
-
-function isReached({ limit, observed }: BudgetStop): boolean {
-  return observed >= limit - EPSILON;
-}
-
-export function reachedCap(caps: readonly Cap[]): BudgetStop | undefined {
-  return caps.map(capGauge).find(isReached);
-}
 
 /** Runs side by side drain a cap together. One that waits for what it delegated spends nothing. */
 function sharers(cap: Cap): number {

@@ -1,7 +1,6 @@
 import { modelName } from "../protocol/models.ts";
 import type { Outcome } from "../protocol/run-events.ts";
-import { treeOf } from "../run/select.ts";
-import { type Cap, costOf, reachedCap } from "./budget.ts";
+import { reachedCap, runCap } from "./caps.ts";
 import { Conversation } from "./converse.ts";
 import { fillTask } from "./handover.ts";
 import { serveChild, warn } from "./host-calls.ts";
@@ -30,7 +29,7 @@ export async function execute(
   if (budget) return child.close().then(() => ({ status: "budget", budget }));
 
   const { model, canWrite } = spec.binding;
-  const caps = [...job.scope.caps, ...ownCap(job)];
+  const caps = [...job.scope.caps, ...runCap(job, spec.budgets.maxCost)];
   const { contextWindow } = model;
   job.emit({
     type: "started",
@@ -74,13 +73,6 @@ async function prepare(ports: Ports, job: Job, previous: string | undefined): Pr
   const task = fillTask(step, { previous, diff });
   checkSize(task, "With its hand-over, the task");
   return { text: [task, ...notes].join("\n\n"), cwd };
-}
-
-/** A run's own cost limit covers what it delegates, or delegating would be a way round it. */
-function ownCap(job: Job): Cap[] {
-  const limit = job.spec.budgets.maxCost;
-  const runs = (): ReturnType<typeof treeOf> => treeOf(job.dispatch, job.id);
-  return limit === undefined ? [] : [{ limit, from: costOf(runs()), runs, isDefault: false }];
 }
 
 async function report(ports: Ports, job: Job, outcome: Outcome): Promise<void> {

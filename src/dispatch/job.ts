@@ -3,7 +3,7 @@ import type { Answer, Question, RunEvent } from "../protocol/run-events.ts";
 import { findRun, runsOf } from "../run/select.ts";
 import type { DispatchState, RunState } from "../run/state.ts";
 import type { RunStore } from "../run/store.ts";
-import type { Cap } from "./budget.ts";
+import type { Cap } from "./caps.ts";
 import type { Clock } from "./clock.ts";
 import type { RunSpec } from "./plan.ts";
 import type { Report, RunContext } from "./ports.ts";

@@ -11,7 +11,7 @@ import type { Step } from "../protocol/run-events.ts";
 import { READING_TOOLS, TASK_ALIAS, TASK_TOOL, toolCanWrite } from "../protocol/tools.ts";
 import { unlessAborted } from "../system/abort.ts";
 import type { Admitted } from "./admit.ts";
-import type { Cap } from "./budget.ts";
+import type { Cap } from "./caps.ts";
 import type { HostTool, Ports } from "./ports.ts";
 import { describeCallable, dispatchParameters, taskToolDescription } from "./task-tool.ts";
 import { coordinatorTools, missingToolsError, resolveTools, type Toolset } from "./toolset.ts";

@@ -2,11 +2,11 @@ import type { RunResult } from "../protocol/api.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { modelName } from "../protocol/models.ts";
 import type { RunPlan } from "../protocol/run-events.ts";
-import { overallStatus, runsOf, treeOf } from "../run/select.ts";
+import { overallStatus, runsOf } from "../run/select.ts";
 import { CANCELLED } from "../system/abort.ts";
 import { newId } from "../system/storage.ts";
 import { admit, type Admitted } from "./admit.ts";
-import type { Cap } from "./budget.ts";
+import { callCap } from "./caps.ts";
 import { execute } from "./execute.ts";
 import { Job, type Scope } from "./job.ts";
 import { plan, type PlanOptions, type RunSpec, spareKey } from "./plan.ts";
@@ -120,18 +120,8 @@ export class Runner {
     const results = await this.run(scope, jobs, parent);
 
     const told = await describeResults({ id: scope.dispatchId, results }, ports.storage);
-    if (
-      overallStatus(
-        mode,
-        results.map(({ status }) => status),
-      ) === "failed"
-    )
-      throw new Error(told);
+    const statuses = results.map(({ status }) => status);
+    if (overallStatus(mode, statuses) === "failed") throw new Error(told);
     return told;
   }
-}
-
-function callCap(caller: Job, call: NonNullable<RunPlan["parent"]>, limit: number | undefined): Cap[] {
-  const runs: Cap["runs"] = () => runsOf(caller.dispatch, call).flatMap(({ id }) => treeOf(caller.dispatch, id));
-  return limit === undefined ? [] : [{ limit, from: 0, runs, isDefault: false }];
 }

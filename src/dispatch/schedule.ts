@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
+import { IDLE_MS } from "../pi/spares.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import type { Outcome } from "../protocol/run-events.ts";
 import { STATUS_LABELS } from "../run/format.ts";
 import { stagesOf } from "../run/select.ts";
 import type { RunState } from "../run/state.ts";
 import { INTERRUPTED, RUN_CANCELLED, unlessAborted } from "../system/abort.ts";
-import { reachedCap } from "./budget.ts";
+import { reachedCap } from "./caps.ts";
 import { handoverOf } from "./handover.ts";
 import type { Job } from "./job.ts";
 import { Seat, type Slots } from "./slots.ts";
@@ -52,6 +53,7 @@ async function takeTurn(
 ): Promise<Outcome> {
   const { signal, run } = job;
   const seat = new Seat(scheduler.slots, run.depth, signal);
+  const followsAStage = run.stage > 0 && job.followUp === undefined;
   let withdraw: (() => void) | undefined;
   let earlier: RunState[] = [];
   try {
@@ -59,18 +61,18 @@ async function takeTurn(
       await unlessAborted(onDeck, signal);
       withdraw = scheduler.reserve(job);
       await unlessAborted(due, signal);
-      if (run.stage > 0 && job.followUp === undefined) earlier = await job.earlier();
+      if (followsAStage) earlier = await job.earlier();
     } catch (error) {
-      if (run.stage > 0 && job.followUp === undefined && signal.reason !== RUN_CANCELLED) return { status: "skipped" };
+      if (followsAStage && signal.reason !== RUN_CANCELLED) return { status: "skipped" };
       throw error;
     }
 
     let previous: string | undefined;
-    if (run.stage > 0 && job.followUp === undefined) {
+    if (followsAStage) {
       const stopped = earlier.find(({ outcome }) => outcome?.status !== "ok");
       if (stopped) return { status: "skipped", error: whySkipped(stopped) };
       // A pause may last all day, and a waiting process holds memory.
-      const expiry = setTimeout(withdraw, PAUSED_SPARE_MS).unref();
+      const expiry = setTimeout(withdraw, IDLE_MS).unref();
       previous = await handover(
         job,
         earlier.filter(({ stage }) => stage === run.stage - 1),
@@ -88,8 +90,6 @@ async function takeTurn(
     seat.leave();
   }
 }
-
-const PAUSED_SPARE_MS = 10 * 60_000;
 
 /** The runs of a stage get one hand-over, so the user is asked once. Undefined if they dismissed it. */
 function sharedHandover(): Handover {

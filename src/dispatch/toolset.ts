@@ -3,10 +3,8 @@ import { nearest } from "../agents/lookup.ts";
 import { canDelegate, isDenied } from "../policy/abilities.ts";
 import type { Inventory } from "../protocol/bridge.ts";
 import { SubagentError } from "../protocol/errors.ts";
-import { matchesTool, TASK_ALIAS, TASK_TOOL } from "../protocol/tools.ts";
+import { CREATE_TOOL, matchesTool, TASK_ALIAS, TASK_TOOL } from "../protocol/tools.ts";
 import type { HostTool, Ports } from "./ports.ts";
-
-const CREATE_TOOL = "create_subagent";
 
 export interface Toolset {
   /** Every tool that the run starts with. */

@@ -1,5 +1,5 @@
 import { describeBudgetStop, formatDuration, formatTally, STATUS_LABELS } from "../run/format.ts";
-import { dispatchStatus, dispatchTally, elapsedMs } from "../run/select.ts";
+import { dispatchStatus, dispatchTally, elapsedMs, statusOf } from "../run/select.ts";
 import type { DispatchState, Item, RunState } from "../run/state.ts";
 import { describeCall } from "../run/tool-line.ts";
 
@@ -17,7 +17,7 @@ export function toMarkdown(dispatch: DispatchState, runId?: string): string {
 
 function runBlocks(dispatch: DispatchState, run: RunState, level: number): string[] {
   const { outcome, model, items } = run;
-  const status = STATUS_LABELS[outcome?.status ?? (run.phase === "queued" ? "queued" : "running")];
+  const status = STATUS_LABELS[statusOf(run)];
   const facts = model ? [escape(model), formatTally(run.tally), formatDuration(elapsedMs(run, Date.now()))] : [];
   const prompted = items.some(({ kind }) => kind === "prompt");
   const children = dispatch.runs.filter(({ parent }) => parent?.runId === run.id);

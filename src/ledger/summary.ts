@@ -1,7 +1,7 @@
 import type { RunStatus } from "../protocol/ledger.ts";
 import type { Tally } from "../protocol/run-events.ts";
 import { headline } from "../run/format.ts";
-import { dispatchStatus, dispatchTally } from "../run/select.ts";
+import { dispatchStatus, dispatchTally, isReplaced, statusOf } from "../run/select.ts";
 import type { DispatchState } from "../run/state.ts";
 
 export interface RunSummary {
@@ -31,16 +31,16 @@ export interface DispatchSummary {
 
 export function summaryOf(dispatch: DispatchState, elsewhere: boolean): DispatchSummary {
   const { id, title, at } = dispatch;
-  const runs = dispatch.runs.map(({ id, parent, agent, step, phase, outcome, tally, session }) => ({
-    id,
-    parentId: parent?.runId,
-    agent,
+  const runs = dispatch.runs.map((run) => ({
+    id: run.id,
+    parentId: run.parent?.runId,
+    agent: run.agent,
     // A slice would keep the whole task alive; a copy does not.
-    task: Buffer.from(headline(step.request ?? step.task)).toString(),
-    status: outcome?.status ?? (phase === "queued" ? ("queued" as const) : ("running" as const)),
-    tally,
-    started: session !== undefined,
-    replaced: dispatch.runs.some(({ replaces }) => replaces === id),
+    task: Buffer.from(headline(run.step.request ?? run.step.task)).toString(),
+    status: statusOf(run),
+    tally: run.tally,
+    started: run.session !== undefined,
+    replaced: isReplaced(dispatch, run.id),
   }));
   return { id, title, at, status: dispatchStatus(dispatch), tally: dispatchTally(dispatch), elsewhere, runs };
 }

@@ -4,7 +4,8 @@ import type { Binding, Inventory } from "../protocol/bridge.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import type { Booted, SpareKey } from "./launcher.ts";
 
-const IDLE_MS = 10 * 60_000;
+/** How long a process may wait for a task that is not sure to come. */
+export const IDLE_MS = 10 * 60_000;
 /** A boot would take the processor from a run that is just sending its first request. */
 const QUIET_MS = 60;
 /** The same, for a process that had no time to prepare. */

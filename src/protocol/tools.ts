@@ -2,6 +2,7 @@ export const EDIT_TOOLS: readonly string[] = ["edit", "write"];
 export const SHELL_TOOLS: readonly string[] = ["bash", "powershell"];
 /** The only tools known not to write. Any other, such as a pi extension's, is assumed able to. */
 export const READING_TOOLS: readonly string[] = ["read", "grep", "find", "ls", "git", "diagnostics", "symbols"];
+export const CREATE_TOOL = "create_subagent";
 export const TASK_TOOL = "task";
 /** pi's prompt templates know the task tool by this name, so a coordinator that runs one answers to it too. */
 export const TASK_ALIAS = "subagent";

@@ -18,6 +18,15 @@ export function runsOf(dispatch: DispatchState, parent?: RunPlan["parent"]): Run
   return runs;
 }
 
+/** Whether a retry has taken this attempt's place. */
+export function isReplaced({ runs }: DispatchState, runId: string): boolean {
+  return runs.some(({ replaces }) => replaces === runId);
+}
+
+export function statusOf({ outcome, phase }: RunState): Status | "queued" | "running" {
+  return outcome?.status ?? (phase === "queued" ? "queued" : "running");
+}
+
 /** A run with all that it delegated, at any depth. Parents are planned before their children. */
 export function treeOf(dispatch: DispatchState, runId: string): RunState[] {
   const ids = new Set([runId]);

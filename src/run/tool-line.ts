@@ -1,4 +1,4 @@
-import { TASK_ALIAS, TASK_TOOL } from "../protocol/tools.ts";
+import { CREATE_TOOL, TASK_ALIAS, TASK_TOOL } from "../protocol/tools.ts";
 import { withEllipsis } from "./cut.ts";
 import { headline, plural } from "./format.ts";
 
@@ -44,7 +44,7 @@ export function toolLine(name: string, args: Args): ToolLine {
       return { icon: "checklist", verb: "Check problems", subject: otherArguments(args), place };
     case "symbols":
       return { icon: "symbol-method", verb: "Look up", subject: otherArguments(args), place };
-    case "create_subagent":
+    case CREATE_TOOL:
       return { icon: "person-add", verb: "Create agent", subject: words(args.name) };
     default:
       return { icon: "tools", verb: headline(name), subject: otherArguments(args), place };

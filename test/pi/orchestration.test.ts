@@ -137,13 +137,17 @@ test("a pi extension's questions reach the user, and the wait is not counted", a
   expect(rig.model.requests[1]!.toolResults).toEqual(['["b",true,null,"final"]']);
 });
 
+const TWO_THEN_PLANNER = {
+  "chains/w.chain.md":
+    "---\ndescription: d\n---\n## scout\n\na\n\n## scout\nparallel: true\n\nb\n\n## planner\n\n{previous}\n",
+};
+
 test("a step that is retried while the one beside it still works is waited for", async () => {
   const slow = Promise.withResolvers<string>();
   const retried = Promise.withResolvers<string>();
   let attempts = 0;
-  const steps = "## scout\n\na\n\n## scout\nparallel: true\n\nb\n\n## planner\n\n{previous}\n";
   const rig = await createRig({
-    home: { files: { "chains/w.chain.md": `---\nname: w\ndescription: d\n---\n${steps}` } },
+    home: { files: TWO_THEN_PLANNER },
     script: ({ firstUser }) => {
       if (firstUser === "a") return attempts++ === 0 ? { status: 400 } : retried.promise;
       return firstUser === "b" ? slow.promise : "Planned.";
@@ -162,21 +166,39 @@ test("a step that is retried while the one beside it still works is waited for",
   expect(rig.model.requests.at(-1)!.firstUser).toMatch(/A\..*B\./s);
 });
 
+test("a step whose neighbour ends while its retry is being planned still lets the chain go on", async () => {
+  const slow = Promise.withResolvers<string>();
+  let attempts = 0;
+  const rig = await createRig({
+    home: { files: TWO_THEN_PLANNER },
+    script: ({ firstUser }) => (firstUser === "b" ? slow.promise : attempts++ === 0 ? { status: 400 } : "Fine."),
+  });
+  void rig.run({ workflow: "w", task: "Go" });
+  await until(() => rig.latest().runs[0]!.outcome);
+  rig.hooks.push({
+    async beforeDispatch() {
+      slow.resolve("B.");
+      await until(() => rig.latest().runs[2]!.outcome);
+    },
+  });
+
+  const { results } = await rig.dispatcher.retry(rig.latest().id, rig.latest().runs[0]!.id);
+  expect(statuses(results)).toEqual(["ok", "ok", "ok"]);
+});
+
 test("two failed steps that are retried side by side let the chain go on", async () => {
   const gates = { a: Promise.withResolvers<string>(), b: Promise.withResolvers<string>() };
-  const steps = "## scout\n\na\n\n## scout\nparallel: true\n\nb\n\n## planner\n\n{previous}\n";
   const rig = await createRig({
-    home: { files: { "chains/w.chain.md": `---\nname: w\ndescription: d\n---\n${steps}` } },
+    home: { files: TWO_THEN_PLANNER },
     script: () => ({ status: 400 }),
   });
   const { id } = await rig.dispatcher.run({ workflow: "w", task: "Go" });
   rig.model.reset(({ firstUser }) => (firstUser === "a" || firstUser === "b" ? gates[firstUser].promise : "Planned."));
   const first = rig.dispatcher.retry(id, rig.latest().runs[0]!.id);
-  await rig.model.waitForRequest();
   const second = rig.dispatcher.retry(id, rig.latest().runs[1]!.id);
   await until(() => rig.model.requests.length === 2);
   gates.a.resolve("A.");
-  await until(() => rig.latest().runs[3]!.outcome);
+  await until(() => rig.latest().runs.some(({ output }) => output === "A."));
   gates.b.resolve("B.");
   await second;
 

@@ -1,13 +1,13 @@
 import * as vscode from "vscode";
 import * as z from "zod";
-import { CREATE_TOOL, CREATE_TOOL_DESCRIPTION, creationSchema } from "../../agents/creation.ts";
+import { CREATE_TOOL_DESCRIPTION, creationSchema } from "../../agents/creation.ts";
 import type { Agent } from "../../agents/definition.ts";
 import { OWN_TOOLS } from "../../agents/tool-names.ts";
 import type { HostTool } from "../../dispatch/ports.ts";
 import { chooseModel } from "../../policy/model.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { EDITOR_PROVIDER } from "../../protocol/models.ts";
-import { matchesTool } from "../../protocol/tools.ts";
+import { CREATE_TOOL, matchesTool } from "../../protocol/tools.ts";
 import { headline } from "../../run/format.ts";
 import { withSignal } from "../lm/cancellation.ts";
 import { createEditorModels } from "../lm/editor-models.ts";

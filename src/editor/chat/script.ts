@@ -1,5 +1,5 @@
 import type { RunEvent } from "../../protocol/run-events.ts";
-import { findRun } from "../../run/select.ts";
+import { findRun, isReplaced } from "../../run/select.ts";
 import type { DispatchState, RunState } from "../../run/state.ts";
 
 /** One message of an agent. */
@@ -22,7 +22,7 @@ export class Script {
 
   /** A run that has already ended gives only its last reply. */
   constructor(dispatch: DispatchState) {
-    const current = dispatch.runs.filter(({ id }) => !dispatch.runs.some(({ replaces }) => replaces === id));
+    const current = dispatch.runs.filter(({ id }) => !isReplaced(dispatch, id));
     const callOrder = (run: RunState): number => (run.depth === 0 ? Infinity : run.parent ? 0 : run.stage);
     for (const run of current.filter(speaks).sort((a, b) => callOrder(a) - callOrder(b))) {
       this.#introduce(run);

@@ -2,6 +2,7 @@ import * as vscode from "vscode";
 import type { Ports } from "../../dispatch/ports.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { headline, STATUS_LABELS } from "../../run/format.ts";
+import { isReplaced, statusOf } from "../../run/select.ts";
 import type { RunState } from "../../run/state.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
@@ -27,14 +28,14 @@ export function registerControlCommands(services: Services, history: Pick<Ports,
     verb: string,
   ): Promise<{ dispatchId: string; run: RunState } | undefined> {
     const dispatches = dispatchId === undefined ? store.recent() : [(await history.load(dispatchId)) ?? []].flat();
-    const items = dispatches.flatMap(({ id, runs }) =>
-      runs
-        .filter((run) => (runId ?? run.id) === run.id && fits(run) && !runs.some(({ replaces }) => replaces === run.id))
+    const items = dispatches.flatMap((dispatch) =>
+      dispatch.runs
+        .filter((run) => (runId ?? run.id) === run.id && fits(run) && !isReplaced(dispatch, run.id))
         .map((run) => ({
           label: inert(run.agent),
-          description: STATUS_LABELS[run.outcome?.status ?? (run.phase === "queued" ? "queued" : "running")],
+          description: STATUS_LABELS[statusOf(run)],
           detail: inert(headline(run.step.request ?? run.step.task)),
-          dispatchId: id,
+          dispatchId: dispatch.id,
           run,
         })),
     );

@@ -1,4 +1,4 @@
-import { CREATE_TOOL } from "../../agents/creation.ts";
+import { CREATE_TOOL } from "../../protocol/tools.ts";
 
 /** The vendor under which the editor sees pi's models. */
 export const PI_VENDOR = "pi";

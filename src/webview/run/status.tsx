@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { STATUS_LABELS } from "../../run/format.ts";
 import { STATUS_ICONS } from "../../run/listing.ts";
+import { statusOf } from "../../run/select.ts";
 import type { RunState } from "../../run/state.ts";
 import { Icon } from "../icon.tsx";
 
@@ -8,9 +9,8 @@ export type Standing = keyof typeof STATUS_LABELS | "waiting";
 
 const ICONS: Record<Standing, string> = { ...STATUS_ICONS, waiting: "bell-dot" };
 
-export function standingOf({ phase, outcome, questions }: RunState): Standing {
-  if (questions.length > 0) return "waiting";
-  return outcome?.status ?? (phase === "queued" ? "queued" : "running");
+export function standingOf(run: RunState): Standing {
+  return run.questions.length > 0 ? "waiting" : statusOf(run);
 }
 
 export function standingLabel(standing: Standing): string {
