@@ -56,17 +56,15 @@ export function activate(context: Services["context"]): Api {
 
   // The surfaces that fill these ports need the dispatcher themselves, so they are reached late.
   const dispatcher = createDispatcher({
-    ...{
-      store,
-      catalog,
-      storage,
-      settings,
-      consent,
-      editor,
-      spares: pi.spares,
-      folders: workspaceFolders,
-      log: logLine,
-    },
+    store,
+    catalog,
+    storage,
+    settings,
+    consent,
+    editor,
+    spares: pi.spares,
+    folders: workspaceFolders,
+    log: logLine,
     hooks: (): RunHooks[] => [changes.hooks, review.hooks],
     hostTools: (): HostTool[] => [gitTool, createSubagent, ...editor.tools],
     load: (id) => history.load(id),
@@ -92,13 +90,13 @@ export function activate(context: Services["context"]): Api {
   const history = registerLedger(services);
   const review = registerReview(services);
   const changes = registerChanges(services);
-  const { createSubagent } = registerAuthoring(services);
+  const { createSubagent } = registerAuthoring(services, editor);
   const panel = registerPanel(services, { review, changes, history });
   const status = registerStatus(services, panel);
   registerChat(services, { editor, review, history, status });
   registerSidebar(services, { pi, consent });
   registerSetup(services, { pi, consent, choices, editor });
-  registerStartCommands(services, consent);
+  registerStartCommands(services);
   registerControlCommands(services, history);
   preload(services);
 

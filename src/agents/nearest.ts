@@ -1,10 +1,20 @@
 import { distance } from "fastest-levenshtein";
+import { SubagentError } from "../protocol/errors.ts";
 
 /** The name that was probably meant, for "did you mean". */
 export function nearest(name: string, names: Iterable<string>): string | undefined {
   const typed = name.toLowerCase();
   const reach = Math.max(2, typed.length / 3);
   return closest(typed, names, (candidate, edits) => edits <= reach || (typed.length > 2 && candidate.includes(typed)));
+}
+
+/** Those of this name. Throws, with the nearest name, if there is none. */
+export function named<T extends { name: string }>(all: readonly T[], name: string, what: string): [T, ...T[]] {
+  const [first, ...others] = all.filter((each) => each.name.normalize() === name.normalize());
+  if (first) return [first, ...others];
+  const names = all.map((each) => each.name);
+  const near = nearest(name, names);
+  throw new SubagentError("invalid", `There is no ${what} named "${name}".${near ? ` Did you mean ${near}?` : ""}`);
 }
 
 /** Stricter than `nearest`: the name that this is a slip of the finger away from. */

@@ -1,5 +1,5 @@
 import type { Agent, Listing } from "../agents/definition.ts";
-import { toPiToolName } from "../agents/lookup.ts";
+import { toPiToolName } from "../agents/tool-names.ts";
 import { loweredOnly, resolveBudgets } from "../policy/budgets.ts";
 import type { Task } from "../protocol/api.ts";
 import { SubagentError } from "../protocol/errors.ts";

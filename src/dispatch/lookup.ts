@@ -1,5 +1,6 @@
 import type { Agent, Definition, Listing, Workflow } from "../agents/definition.ts";
-import { nearest, shadowedBy, winner } from "../agents/lookup.ts";
+import { obstacleOf, shadowedBy, winner } from "../agents/lookup.ts";
+import { nearest } from "../agents/nearest.ts";
 import type { Dispatch } from "../protocol/api.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import type { Ports } from "./ports.ts";
@@ -74,17 +75,13 @@ function unknown(what: string, name: string, names: string[]): SubagentError {
   return new SubagentError("invalid", [`There is no ${what}.`, ...hints].filter(Boolean).join(" "));
 }
 
-export function checkRunnable({ runnable, name, file, problems }: Definition): void {
-  if (runnable) return;
-  const { message = "", line = 1 } = problems.find(({ severity }) => severity === "error") ?? problems[0] ?? {};
+export function checkRunnable(definition: Definition): void {
+  if (definition.runnable) return;
+  const { name, file } = definition;
+  const { message = "", line = 1 } = obstacleOf(definition) ?? {};
   throw new SubagentError("invalid", `${name} cannot run: ${message} (${file}:${line})`, {
     kind: "open-file",
     file,
     line,
   });
-}
-
-/** The definition that each name stands for. */
-export function winners<D extends Definition>(all: readonly D[]): D[] {
-  return [...Map.groupBy(all, ({ name }) => name)].flatMap(([name, namesakes]) => winner(namesakes, name) ?? []);
 }

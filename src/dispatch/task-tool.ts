@@ -1,10 +1,10 @@
 import * as z from "zod";
 import type { Definition, Listing } from "../agents/definition.ts";
+import { winners } from "../agents/lookup.ts";
 import { describeAbilities } from "../policy/abilities.ts";
 import type { Settings } from "../policy/settings.ts";
 import { dispatchSchema } from "../protocol/api.ts";
 import { headline } from "../run/format.ts";
-import { winners } from "./lookup.ts";
 
 /** The list is part of every request. An unknown name's error still finds the nearest of the rest. */
 const MAX_LISTED = 60;

@@ -1,5 +1,5 @@
 import type { Agent } from "../agents/definition.ts";
-import { nearest } from "../agents/lookup.ts";
+import { nearest } from "../agents/nearest.ts";
 import { canDelegate, isDenied } from "../policy/abilities.ts";
 import type { Inventory } from "../protocol/bridge.ts";
 import { SubagentError } from "../protocol/errors.ts";

@@ -1,5 +1,4 @@
-import { toAgentInfo } from "../agents/lookup.ts";
-import { winners } from "../dispatch/lookup.ts";
+import { toAgentInfo, winners } from "../agents/lookup.ts";
 import type { Api } from "../protocol/api.ts";
 import type { Services } from "./services.ts";
 import { workspaceListings } from "./workspace.ts";

@@ -1,10 +1,13 @@
 import * as vscode from "vscode";
 
+/** With several workspace folders, a relative path could be any one's. */
+export function pathInTask({ fsPath }: vscode.Uri): string {
+  return (vscode.workspace.workspaceFolders?.length ?? 0) > 1 ? fsPath : vscode.workspace.asRelativePath(fsPath, false);
+}
+
 /** A piece of a file, as it is added to a task: where it is, and its text, unsaved edits included. */
 export function describeSelection(document: vscode.TextDocument, range: vscode.Range, label = "Selected in"): string {
-  const path = document.isUntitled ? document.fileName : document.uri.fsPath;
-  const shown =
-    (vscode.workspace.workspaceFolders?.length ?? 0) > 1 ? path : vscode.workspace.asRelativePath(path, false);
+  const shown = document.isUntitled ? document.fileName : pathInTask(document.uri);
   if (range.isEmpty) return `The user's cursor is at ${shown}:${range.start.line + 1}.`;
 
   // A selection that ends at the start of a line does not take that line in.

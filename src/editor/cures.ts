@@ -75,15 +75,9 @@ export function createCures(parts: CureParts): Pick<Services, "showError" | "app
     if (known && error.code === "cancelled") return false;
     log.error(error instanceof Error && !known ? error : messageOf(error));
     const cure: Cure | undefined = known ? error.cure : { kind: "show-log" };
-    const remedies = new Map<Remedy[0], Remedy[1]>(
-      cure && [...(await shortcuts(cure)), [cureLabel(cure), () => applyCure(cure)]],
-    );
-    const chosen = await vscode.window.showErrorMessage(inert(messageOf(error)), ...remedies.keys());
-    return (
-      (await remedies
-        .get(chosen ?? "")?.()
-        .catch(showError)) ?? false
-    );
+    const buttons = new Map(cure && (await remedies(cure)));
+    const chosen = await vscode.window.showErrorMessage(inert(messageOf(error)), ...buttons.keys());
+    return buttons.get(chosen ?? "")?.() ?? false;
   }
 
   return { showError, remedies, applyCure: (cure) => applyCure(cure).catch(showError) };

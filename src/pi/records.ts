@@ -3,6 +3,7 @@ import { CHANNEL } from "../protocol/bridge.ts";
 import { parseJson } from "../protocol/json.ts";
 import { modelName } from "../protocol/models.ts";
 import type { Question, RunEvent, Tally } from "../protocol/run-events.ts";
+import { totalTokens } from "../run/tally.ts";
 import { contentSchema, messageEvents, messageSchema, type PiUsage, shownText, usageSchema } from "./messages.ts";
 
 /** How a model's reply ended. */
@@ -168,7 +169,7 @@ function messageUsage(raw: unknown): PiEvent[] {
 
   const { stopReason, content, usage, errorMessage = "The provider gave no reason." } = message;
   const brokeOff = stopReason === "error" || stopReason === "aborted";
-  const counted = usage.input + usage.output + usage.cacheRead + usage.cacheWrite > 0;
+  const counted = totalTokens(usage) > 0;
   // A request that the provider refused outright cost nothing.
   const incomplete = stopReason === "error" ? content.length > 0 || counted : brokeOff || !counted;
   const tally: Tally = { ...toTally(usage, brokeOff ? 0 : 1), caveats: incomplete ? ["at-least"] : [] };

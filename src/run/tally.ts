@@ -16,7 +16,7 @@ export function addTallies(a: Tally, b: Tally): Tally {
   };
 }
 
-export function totalTokens(tally: Tally): number {
+export function totalTokens(tally: Pick<Tally, "input" | "output" | "cacheRead" | "cacheWrite">): number {
   return tally.input + tally.output + tally.cacheRead + tally.cacheWrite;
 }
 

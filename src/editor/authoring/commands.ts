@@ -1,11 +1,12 @@
 import { lstat, readlink, unlink } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { Definition } from "../../agents/definition.ts";
-import { nearest } from "../../agents/lookup.ts";
+import { obstacleOf } from "../../agents/lookup.ts";
+import { named } from "../../agents/nearest.ts";
 import { messageOf, SubagentError } from "../../protocol/errors.ts";
 import { headline } from "../../run/format.ts";
-import { registerCommands } from "../commands/launch.ts";
 import { type DefinitionItem, definitionItems } from "../commands/pickers.ts";
+import { registerCommands } from "../commands/register.ts";
 import { inert } from "../inert.ts";
 import { saveAgentModels } from "../models/choices.ts";
 import type { Services } from "../services.ts";
@@ -34,16 +35,10 @@ export function registerAuthoringCommands(services: Services): void {
       definitionItems<Definition>(services, ({ workflows }) => workflows),
     ]);
     const all = kinds.flat();
-    const name = target?.name?.normalize();
-    const named = name ? all.filter(({ definition }) => definition.name === name) : all;
-    if (name && named.length === 0) {
-      const meant = nearest(
-        name,
-        all.map(({ definition }) => definition.name),
-      );
-      throw new SubagentError("invalid", `There is no agent named "${name}".${meant ? ` Did you mean ${meant}?` : ""}`);
-    }
-    const items = named.filter(({ definition }) => fits(definition));
+    const name = target?.name;
+    const definitions = all.map(({ definition }) => definition);
+    const meant = new Set(name ? named(definitions, name, "agent") : definitions);
+    const items = all.filter(({ definition }) => meant.has(definition) && fits(definition));
     if (items.length === 0) throw new SubagentError("invalid", none);
     return (name && items.length === 1 ? items[0] : await vscode.window.showQuickPick(items, { title }))?.definition;
   }
@@ -70,7 +65,7 @@ export function registerAuthoringCommands(services: Services): void {
   async function editAgent(target: Target): Outcome {
     const definition = await choose(target, "Edit Agent", () => true, "There is no agent.");
     if (!definition) return undefined;
-    const { file, name, source, problems } = definition;
+    const { file, name, source } = definition;
     if (source === "builtin") return open(await (await copies()).userCopyOf(services, definition));
     if (await isLink(file)) {
       const copy = "Edit a Copy";
@@ -79,7 +74,7 @@ export function registerAuthoringCommands(services: Services): void {
       if (!answer) return undefined;
       if (answer === copy) await (await copies()).replaceLinkWithCopy(file);
     }
-    return open(file, problems.find(({ severity }) => severity === "error")?.line);
+    return open(file, obstacleOf(definition)?.line);
   }
 
   async function duplicateAgent(target: Target): Outcome {

@@ -4,14 +4,13 @@ import { basename } from "node:path";
 import * as vscode from "vscode";
 import { writeNew } from "../../agents/create.ts";
 import type { Definition } from "../../agents/definition.ts";
-import { winner } from "../../agents/lookup.ts";
+import { allOf, winner } from "../../agents/lookup.ts";
 import { hashOf, readText } from "../../agents/text.ts";
 import { copyText, faultOfName, fileFor, formatAgent } from "../../agents/write.ts";
 import type { Source } from "../../protocol/api.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
-import { allOf } from "./documents.ts";
 
 type Parts = Pick<Services, "catalog" | "approvals">;
 

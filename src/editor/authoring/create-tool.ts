@@ -3,24 +3,22 @@ import * as z from "zod";
 import { CREATE_TOOL_DESCRIPTION, creationSchema } from "../../agents/creation.ts";
 import type { Agent } from "../../agents/definition.ts";
 import { OWN_TOOLS } from "../../agents/tool-names.ts";
-import type { HostTool } from "../../dispatch/ports.ts";
+import type { EditorPort, HostTool } from "../../dispatch/ports.ts";
 import { chooseModel } from "../../policy/model.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { EDITOR_PROVIDER } from "../../protocol/models.ts";
 import { CREATE_TOOL, matchesTool } from "../../protocol/tools.ts";
 import { headline } from "../../run/format.ts";
 import { withSignal } from "../lm/cancellation.ts";
-import { createEditorModels } from "../lm/editor-models.ts";
-import { editorTool } from "../lm/editor-tools.ts";
 import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
 
 type Parts = Pick<Services, "context" | "catalog" | "settings" | "models">;
 
 /** One operation, for the editor's models and for the coordinator. */
-export function registerCreateTool({ context, catalog, settings, models }: Parts): HostTool {
+export function registerCreateTool({ context, catalog, settings, models }: Parts, editor: EditorPort): HostTool {
   async function check({ name, tools = [], model }: Agent): Promise<void> {
-    const foreign = tools.filter((tool) => !OWN_TOOLS.includes(tool) && !editorTool(tool));
+    const foreign = tools.filter((tool) => !OWN_TOOLS.includes(tool) && !editor.tool(tool));
     if (foreign.length === 0 && model === undefined) return;
     const inventory = await models.refresh();
     const missing = foreign.filter((tool) => !inventory.tools.some((each) => matchesTool(tool, each)));
@@ -29,7 +27,7 @@ export function registerCreateTool({ context, catalog, settings, models }: Parts
       throw new SubagentError("invalid", `There is no tool ${missing.join(", ")}. Choose from: ${available}.`);
     }
     if (model === undefined) return;
-    const fromEditor = model.startsWith(`${EDITOR_PROVIDER}/`) ? await createEditorModels().models() : [];
+    const fromEditor = model.startsWith(`${EDITOR_PROVIDER}/`) ? await editor.models() : [];
     chooseModel(
       name,
       { origin: "call", pattern: model },

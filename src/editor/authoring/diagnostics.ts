@@ -1,12 +1,13 @@
 import * as vscode from "vscode";
 import type { Definition, FileProblem } from "../../agents/definition.ts";
 import { isCompanion } from "../../agents/file-names.ts";
-import { nearest, winner } from "../../agents/lookup.ts";
+import { allOf, winner } from "../../agents/lookup.ts";
+import { nearest } from "../../agents/nearest.ts";
 import { matchModels, modelWish } from "../../policy/model.ts";
 import { EDITOR_PROVIDER, modelName } from "../../protocol/models.ts";
 import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
-import { allOf, DEFINITION_FILES, definitionIn, folderOf, originOf } from "./documents.ts";
+import { DEFINITION_FILES, definitionIn, folderOf, originOf } from "./documents.ts";
 
 type Parts = Pick<Services, "context" | "catalog" | "models" | "settings" | "log">;
 

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import type { Catalog, Definition, Listing, Origin } from "../../agents/definition.ts";
+import type { Catalog, Definition, Origin } from "../../agents/definition.ts";
 import { workspaceFolders } from "../workspace.ts";
 
 /** By path, since the editor gives some of these files a language of its own. */
@@ -25,8 +25,4 @@ export async function definitionIn(document: vscode.TextDocument, origin: Origin
 /** The folder from which a file's neighbours are seen. */
 export function folderOf({ source, file }: Origin): string | undefined {
   return source === "project" ? dirname(file) : workspaceFolders()[0];
-}
-
-export function allOf({ agents, workflows }: Listing): Definition[] {
-  return [...agents, ...workflows];
 }

@@ -5,7 +5,7 @@ import type { ChangesAction } from "../../protocol/changes.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { findRun } from "../../run/select.ts";
 import type { DispatchState } from "../../run/state.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import type { Services } from "../services.ts";
 import { workspaceFolders } from "../workspace.ts";
 import { Buffers } from "./buffers.ts";

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
+import { named } from "../../agents/nearest.ts";
 import type { DispatchOptions } from "../../dispatch/contract.ts";
 import { piAgentDir } from "../../pi/paths.ts";
 import type { Dispatch } from "../../protocol/api.ts";
@@ -10,7 +11,7 @@ import type { Review } from "../review/index.ts";
 import type { ReviewScope } from "../review/review-changes.ts";
 import type { Services } from "../services.ts";
 import { coordinatorInstructions } from "./coordinator.ts";
-import { definitions, listDefinitions, named, showDefinition, describeStats } from "./overview.ts";
+import { definitions, describeStats, listDefinitions, showDefinition } from "./overview.ts";
 import { attachedPlaces, describeAttachments, turnsOf } from "./references.ts";
 import type { Reply } from "./reply.ts";
 import { mistake, parseChain, parseNamedTask, parseParallel, parseReview, splitName, wholeName } from "./steps.ts";

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import { messageOf, SubagentError } from "../../protocol/errors.ts";
 import type { DispatchState } from "../../run/state.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import type { Records } from "../ledger/index.ts";
 import { withSignal } from "../lm/cancellation.ts";
 import type { Editor } from "../lm/editor-port.ts";

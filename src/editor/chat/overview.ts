@@ -1,21 +1,19 @@
 import type { Definition } from "../../agents/definition.ts";
-import { nearest } from "../../agents/lookup.ts";
-import { winners } from "../../dispatch/lookup.ts";
+import { obstacleOf, winners } from "../../agents/lookup.ts";
 import { describeAbilities, describeTools } from "../../policy/abilities.ts";
 import type { AgentStats, Source } from "../../protocol/api.ts";
 import { formatDollars, formatDuration, formatTokens, headline, plural } from "../../run/format.ts";
+import { totalTokens } from "../../run/tally.ts";
 import type { Services } from "../services.ts";
-import { workspaceFolders } from "../workspace.ts";
+import { workspaceListings } from "../workspace.ts";
 import { literal } from "./markdown.ts";
 import type { Reply } from "./reply.ts";
-import { mistake } from "./steps.ts";
 
 const SOURCES: Record<Source, string> = { project: "project", user: "yours", builtin: "built-in" };
 
 /** What each name stands for, as the dispatcher finds it: the first folder that has a name decides it. */
 export async function definitions({ catalog }: Pick<Services, "catalog">): Promise<Definition[]> {
-  const folders = workspaceFolders();
-  const listings = await Promise.all((folders.length > 0 ? folders : [undefined]).map((each) => catalog.list(each)));
+  const listings = await workspaceListings(catalog);
   const all = listings.flatMap(({ agents, workflows }) => [...winners(agents), ...winners(workflows)]);
   const firsts = [...Map.groupBy(all, ({ kind, name }) => `${kind} ${name}`).values()].flatMap(
     ([first]) => first ?? [],
@@ -23,21 +21,11 @@ export async function definitions({ catalog }: Pick<Services, "catalog">): Promi
   return firsts.sort((a, b) => a.name.localeCompare(b.name));
 }
 
-export function named<T extends { name: string }>(all: readonly T[], name: string, what: string): [T, ...T[]] {
-  const [first, ...others] = all.filter((each) => each.name.normalize() === name.normalize());
-  if (first) return [first, ...others];
-  const near = nearest(
-    name,
-    all.map((each) => each.name),
-  );
-  throw mistake(`There is no ${what} named "${name}".${near ? ` Did you mean ${near}?` : ""}`);
-}
-
 export function listDefinitions(all: readonly Definition[], reply: Reply): void {
   for (const [kind, heading] of Object.entries({ agent: "Agents", workflow: "Workflows" })) {
     const lines = all
       .filter((each) => each.kind === kind)
-      .map((each) => `- ${title(each)}: ${literal(headline(obstacle(each) ?? each.description, 160))}`);
+      .map((each) => `- ${title(each)}: ${literal(headline(obstacleOf(each)?.message ?? each.description, 160))}`);
     if (lines.length > 0) reply.paragraph([`### ${heading}`, ...lines].join("\n"));
   }
 }
@@ -63,10 +51,6 @@ function title(definition: Definition): string {
   return `**${literal(definition.name)}** (${literal(facts.join(" · "))})`;
 }
 
-function obstacle({ runnable, problems }: Definition): string | undefined {
-  return runnable ? undefined : (problems.find(({ severity }) => severity === "error") ?? problems[0])?.message;
-}
-
 /** A list, since a table does not fit the width of the Chat view. */
 export function describeStats(agents: readonly AgentStats[]): string {
   if (agents.length === 0) return "No agent has run in this workspace since the last reset.";
@@ -78,7 +62,7 @@ export function describeStats(agents: readonly AgentStats[]): string {
     ];
     const facts = [
       usage.cost === null ? "cost unknown" : formatDollars(usage.cost),
-      `${formatTokens(usage.input + usage.output + usage.cacheRead + usage.cacheWrite)} tokens`,
+      `${formatTokens(totalTokens(usage))} tokens`,
       runs > 0 && `${plural(runs, "run")} (${endings.filter(Boolean).join(", ")})`,
       runs > 0 && `${formatDuration(averageMs)} on average`,
     ];

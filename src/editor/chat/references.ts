@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { describeSelection } from "../attachments.ts";
+import { describeSelection, pathInTask } from "../attachments.ts";
 import type { Turn } from "./coordinator.ts";
 import { unescape } from "./markdown.ts";
 
@@ -95,10 +95,7 @@ function shown(part: vscode.ChatResponseTurn["response"][number]): string {
 }
 
 function placeOf(place: vscode.Uri | vscode.Location): string {
-  if (place instanceof vscode.Uri) {
-    const several = (vscode.workspace.workspaceFolders?.length ?? 0) > 1;
-    return several ? place.fsPath : vscode.workspace.asRelativePath(place, false);
-  }
+  if (place instanceof vscode.Uri) return pathInTask(place);
   const { start, end } = place.range;
   return `${placeOf(place.uri)}:${start.line + 1}${end.line > start.line ? `-${end.line + 1}` : ""}`;
 }

@@ -1,4 +1,4 @@
-import { nearest } from "../../agents/lookup.ts";
+import { nearest } from "../../agents/nearest.ts";
 import { mistake } from "./steps.ts";
 
 /** Each command with what follows it, and an example where the form is not plain. */

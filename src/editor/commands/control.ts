@@ -5,14 +5,11 @@ import { headline, STATUS_LABELS } from "../../run/format.ts";
 import { isReplaced, statusOf } from "../../run/select.ts";
 import type { RunState } from "../../run/state.ts";
 import { inert } from "../inert.ts";
+import type { RunAddress } from "../runs/choose.ts";
 import type { Services } from "../services.ts";
-import { registerCommands, withCures } from "./launch.ts";
+import { showInPanel, withCures } from "./launch.ts";
 import { askText } from "./pickers.ts";
-
-interface RunAddress {
-  dispatchId?: string;
-  runId?: string;
-}
+import { registerCommands } from "./register.ts";
 
 const isLive = ({ phase }: RunState): boolean => phase !== "ended";
 const hasStopped = ({ outcome }: RunState): boolean =>
@@ -23,7 +20,7 @@ export function registerControlCommands(services: Services, history: Pick<Ports,
   const { dispatcher, store } = services;
 
   async function choose(
-    { dispatchId, runId }: RunAddress,
+    { dispatchId, runId }: Partial<RunAddress>,
     fits: (run: RunState) => boolean,
     verb: string,
   ): Promise<{ dispatchId: string; run: RunState } | undefined> {
@@ -45,34 +42,34 @@ export function registerControlCommands(services: Services, history: Pick<Ports,
   }
 
   function inPanel<T>(dispatchId: string, attempt: () => Promise<T>): Promise<T | undefined> {
-    void vscode.commands.executeCommand("subagent.showRun", dispatchId);
+    showInPanel(dispatchId);
     return withCures(services, attempt);
   }
 
   registerCommands(services, {
     cancelAll: () => dispatcher.cancelAll(),
-    cancel: async (address: RunAddress = {}) => {
+    cancel: async (address: Partial<RunAddress> = {}) => {
       if (address.dispatchId !== undefined) return dispatcher.cancel(address.dispatchId, address.runId);
       const chosen = await choose(address, isLive, "cancel");
       if (chosen) dispatcher.cancel(chosen.dispatchId, chosen.run.id);
     },
-    steer: async (address: RunAddress = {}) => {
+    steer: async (address: Partial<RunAddress> = {}) => {
       const chosen = await choose(address, ({ phase }) => phase === "running", "steer");
       const text = chosen && (await askText(`Steer ${chosen.run.agent}`, "Your message"));
       if (chosen && text) await dispatcher.steer(chosen.run.id, text);
     },
-    followUp: async (address: RunAddress = {}) => {
+    followUp: async (address: Partial<RunAddress> = {}) => {
       const chosen = await choose(address, (run) => !isLive(run) && run.session !== undefined, "follow up");
       const text = chosen && (await askText(`Follow up with ${chosen.run.agent}`, "Your message"));
       return chosen && text
         ? inPanel(chosen.dispatchId, () => dispatcher.resume(chosen.dispatchId, chosen.run.id, text))
         : undefined;
     },
-    continue: async (address: RunAddress = {}) => {
+    continue: async (address: Partial<RunAddress> = {}) => {
       const chosen = await choose(address, hasStopped, "continue");
       return chosen && inPanel(chosen.dispatchId, () => dispatcher.resume(chosen.dispatchId, chosen.run.id));
     },
-    retry: async (address: RunAddress = {}) => {
+    retry: async (address: Partial<RunAddress> = {}) => {
       const chosen = await choose(address, hasStopped, "retry");
       return chosen && inPanel(chosen.dispatchId, () => dispatcher.retry(chosen.dispatchId, chosen.run.id));
     },

@@ -5,13 +5,17 @@ import type { Services } from "../services.ts";
 
 type LaunchParts = Pick<Services, "dispatcher" | "showError">;
 
+export function showInPanel(dispatchId: string): void {
+  void vscode.commands.executeCommand("subagent.showRun", dispatchId);
+}
+
 export function runInPanel(
   { dispatcher }: LaunchParts,
   request: unknown,
   options: DispatchOptions = {},
 ): Promise<DispatchResult> {
   const onStart = (dispatchId: string): void => {
-    void vscode.commands.executeCommand("subagent.showRun", dispatchId);
+    showInPanel(dispatchId);
     options.onStart?.(dispatchId);
   };
   return dispatcher.run(request, { ...options, onStart });
@@ -33,21 +37,4 @@ export async function withCures<T>(
 
 export function createLaunch(parts: LaunchParts): Services["launch"] {
   return (request, options) => withCures(parts, () => runInPanel(parts, request, options));
-}
-
-/** Registers commands whose errors are shown with their next step. */
-export function registerCommands(
-  { context, showError }: Pick<Services, "context" | "showError">,
-  commands: Record<string, (...args: never[]) => unknown>,
-): void {
-  for (const [name, command] of Object.entries(commands)) {
-    const guarded = async (...args: never[]): Promise<unknown> => {
-      try {
-        return await command(...args);
-      } catch (error) {
-        return void showError(error);
-      }
-    };
-    context.subscriptions.push(vscode.commands.registerCommand(`subagent.${name}`, guarded));
-  }
 }

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 import type { Agent, Definition, Listing } from "../../agents/definition.ts";
-import { winners } from "../../dispatch/lookup.ts";
+import { winners } from "../../agents/lookup.ts";
 import { describeAbilities } from "../../policy/abilities.ts";
 import { headline } from "../../run/format.ts";
 import { inert } from "../inert.ts";

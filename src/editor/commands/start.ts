@@ -1,16 +1,17 @@
 import * as vscode from "vscode";
 import type { Agent, Definition, Workflow } from "../../agents/definition.ts";
-import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
+import { allOf } from "../../agents/lookup.ts";
 import { resolveCwd } from "../../dispatch/folders.ts";
-import type { Consent } from "../../dispatch/ports.ts";
 import { checkRunnable } from "../../dispatch/lookup.ts";
 import type { DispatchResult, Task } from "../../protocol/api.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { describeSelection } from "../attachments.ts";
 import type { Services } from "../services.ts";
+import { checkTrusted } from "../trust/workspace.ts";
 import { workspaceFolders, workspaceListings } from "../workspace.ts";
-import { registerCommands, runInPanel } from "./launch.ts";
+import { runInPanel } from "./launch.ts";
 import { askText, definitionItems, pickAgent } from "./pickers.ts";
+import { registerCommands } from "./register.ts";
 
 type Started = Promise<DispatchResult | undefined>;
 
@@ -21,13 +22,13 @@ const AD_HOC_TOOLS = [
 ];
 
 /** The commands that gather a request from the user. The dispatcher does all the rest. */
-export function registerStartCommands(services: Services, consent: Consent): void {
+export function registerStartCommands(services: Services): void {
   const { dispatcher, launch } = services;
 
   /** Refuses at once what would be refused anyway, before the user has typed a task. */
   function whenReady<A extends unknown[]>(command: (...args: A) => Started): (...args: A) => Started {
     return async (...args) => {
-      checkWorkspaceTrust(consent);
+      checkTrusted();
       resolveCwd(undefined, workspaceFolders()[0]);
       return command(...args);
     };
@@ -148,9 +149,7 @@ export function registerStartCommands(services: Services, consent: Consent): voi
 }
 
 async function definitionAt({ catalog }: Pick<Services, "catalog">, file: string | undefined): Promise<Definition> {
-  for (const { agents, workflows } of await workspaceListings(catalog)) {
-    const found = [...agents, ...workflows].find((definition) => definition.file === file);
-    if (found) return found;
-  }
+  const found = (await workspaceListings(catalog)).flatMap(allOf).find((definition) => definition.file === file);
+  if (found) return found;
   throw new SubagentError("invalid", "This file is not an agent or workflow of this workspace. Is it saved?");
 }

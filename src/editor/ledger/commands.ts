@@ -3,7 +3,7 @@ import type { ExportFormat } from "../../ledger/export.ts";
 import type { Ledger } from "../../ledger/ledger.ts";
 import { localDate } from "../../ledger/statistics.ts";
 import { DEFAULT_FILTER, type Filter } from "../../protocol/ledger.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import type { RunAddress } from "../runs/choose.ts";
 import type { Services } from "../services.ts";
 import { LedgerPage } from "./page.ts";

@@ -5,7 +5,7 @@ import { SubagentError } from "../../protocol/errors.ts";
 import { type ModelInfo, modelName, type ModelResult } from "../../protocol/models.ts";
 import type { Tally } from "../../protocol/run-events.ts";
 import { NO_SPEND, priced, totalTokens } from "../../run/tally.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import { inert } from "../inert.ts";
 import type { KnownModels, Services } from "../services.ts";
 import { withSignal } from "./cancellation.ts";

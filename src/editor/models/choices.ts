@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { winners } from "../../dispatch/lookup.ts";
+import { winners } from "../../agents/lookup.ts";
 import { matchModels, modelWish } from "../../policy/model.ts";
 import { EDITOR_PROVIDER } from "../../protocol/models.ts";
 import type { Services } from "../services.ts";

@@ -2,7 +2,6 @@ import { homedir } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import * as z from "zod/mini";
-import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
 import { spareKey } from "../../dispatch/plan.ts";
 import type { Consent, EditorPort } from "../../dispatch/ports.ts";
 import type { Booted } from "../../pi/launcher.ts";
@@ -13,6 +12,7 @@ import { type ModelInfo, modelName } from "../../protocol/models.ts";
 import { formatTokens } from "../../run/format.ts";
 import { inert } from "../inert.ts";
 import type { KnownModels, Models } from "../services.ts";
+import { checkTrusted } from "../trust/workspace.ts";
 import { workspaceFolders } from "../workspace.ts";
 
 const STATE_KEY = "models";
@@ -43,7 +43,7 @@ export function createModels({ context, spares, consent, editor }: ModelParts): 
 
   /** The spare stays, since whoever asks about models is about to use one. */
   async function consult<T>(signal: AbortSignal | undefined, ask: (spare: Booted) => Promise<T> | T): Promise<T> {
-    checkWorkspaceTrust(consent);
+    checkTrusted();
     const key = spareKey({ consent }, workspaceFolders()[0] ?? homedir());
     return spares.consult(key, signal, ask).finally(() => spares.warm({ key }));
   }

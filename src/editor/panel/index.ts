@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import * as z from "zod";
 import { SubagentError } from "../../protocol/errors.ts";
 import type { DispatchState } from "../../run/state.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import type { Parts } from "./actions.ts";
 import { closeDeadTabs } from "./dead-tabs.ts";
 import { pickLive } from "./pick-live.ts";

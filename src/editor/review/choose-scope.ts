@@ -5,8 +5,9 @@ import { repositoryRoot } from "../../git/git.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
+import { checkTrusted } from "../trust/workspace.ts";
 import { workspaceFolders } from "../workspace.ts";
-import { baseFor, checkTrusted, rememberBase, type ReviewScope } from "./review-changes.ts";
+import { baseFor, rememberBase, type ReviewScope } from "./review-changes.ts";
 
 type Parts = Pick<Services, "context" | "dispatcher">;
 type Choice = vscode.QuickPickItem & { scope: () => ReviewScope | Promise<ReviewScope | undefined> };

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { type Finding, isOpen, titleOf } from "../../findings/finding.ts";
 import { SEVERITIES } from "../../protocol/findings.ts";
 import { headline, plural } from "../../run/format.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
 import type { Actions } from "./actions.ts";

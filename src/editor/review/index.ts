@@ -3,7 +3,8 @@ import type { RunHooks } from "../../dispatch/ports.ts";
 import type { FindingsAction } from "../../protocol/findings.ts";
 import { findRun } from "../../run/select.ts";
 import type { DispatchState } from "../../run/state.ts";
-import { registerCommands, withCures } from "../commands/launch.ts";
+import { showInPanel, withCures } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import type { Links, Services } from "../services.ts";
 import { createActions } from "./actions.ts";
 import { Board } from "./board.ts";
@@ -33,8 +34,7 @@ export function registerReview(services: Services): Review {
   registerCommands(services, {
     async reviewChanges(sourceControl?: { rootUri?: vscode.Uri }) {
       const scope = await chooseScope(services, sourceControl?.rootUri?.fsPath);
-      const onStart = (dispatchId: string): void => void vscode.commands.executeCommand("subagent.showRun", dispatchId);
-      return scope && withCures(services, () => reviewChanges(scope, { onStart }));
+      return scope && withCures(services, () => reviewChanges(scope, { onStart: showInPanel }));
     },
   });
 

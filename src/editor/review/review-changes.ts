@@ -10,6 +10,7 @@ import { MAX_TASKS } from "../../protocol/limits.ts";
 import { formatTokens, plural } from "../../run/format.ts";
 import { relativeTo } from "../../system/paths.ts";
 import type { Services } from "../services.ts";
+import { checkTrusted } from "../trust/workspace.ts";
 import { workspaceFolders } from "../workspace.ts";
 import type { Board } from "./board.ts";
 import { folderOf } from "./code.ts";
@@ -31,13 +32,6 @@ interface Subject extends Material {
   cwd: string;
   /** Completes "Review ...". */
   name: string;
-}
-
-export function checkTrusted(): void {
-  if (vscode.workspace.isTrusted) return;
-  throw new SubagentError("refused", "Reviews cannot run in Restricted Mode. Trust this workspace first.", {
-    kind: "trust-workspace",
-  });
 }
 
 /** The base that the user last chose in this folder, while it exists, or else the likeliest. */

@@ -5,7 +5,8 @@ import { copyForTerminal } from "../../ledger/terminal-copy.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { headline } from "../../run/format.ts";
 import type { DispatchState, RunState } from "../../run/state.ts";
-import { registerCommands, withCures } from "../commands/launch.ts";
+import { showInPanel, withCures } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import { inert } from "../inert.ts";
 import { askSaveTarget } from "../ledger/save-file.ts";
 import type { Services } from "../services.ts";
@@ -27,10 +28,7 @@ export function registerRunCommands(services: Services, history: History): void 
   }
 
   registerCommands(services, {
-    runAgain: onRun("Run Again", ({ id }) => {
-      const onStart = (started: string): void => void vscode.commands.executeCommand("subagent.showRun", started);
-      return withCures(services, () => dispatcher.again(id, { onStart }));
-    }),
+    runAgain: onRun("Run Again", ({ id }) => withCures(services, () => dispatcher.again(id, { onStart: showInPanel }))),
     copyMarkdown: onRun("Copy Run as Markdown", async (dispatch, runId) => {
       await vscode.env.clipboard.writeText(toMarkdown(dispatch, runId));
       vscode.window.setStatusBarMessage("The run was copied as Markdown.", 5000);

@@ -3,7 +3,7 @@ import type { History } from "../../ledger/history.ts";
 import { clear, planClearance } from "../../ledger/removal.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { plural } from "../../run/format.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import type { Services } from "../services.ts";
 import { chooseDispatch, type RunAddress } from "./choose.ts";
 

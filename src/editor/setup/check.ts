@@ -8,15 +8,15 @@ import { chooseModel, MODEL_ORIGINS, modelWish } from "../../policy/model.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { modelName } from "../../protocol/models.ts";
 import { plural } from "../../run/format.ts";
-import type { Consent, EditorPort } from "../../dispatch/ports.ts";
-import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
+import type { EditorPort } from "../../dispatch/ports.ts";
 import type { Services } from "../services.ts";
+import { checkTrusted } from "../trust/workspace.ts";
 import { workspaceFolders } from "../workspace.ts";
 
 /** Names and paths only: no key, token or address of a provider is read. */
 export async function describeSetup(
   services: Services,
-  { pi, consent, editor }: { pi: Pi; consent: Consent; editor: EditorPort },
+  { pi, editor }: { pi: Pi; editor: EditorPort },
 ): Promise<string> {
   const { catalog, settings, models, storage, context } = services;
   const folders = workspaceFolders();
@@ -52,7 +52,7 @@ export async function describeSetup(
 
   const sections: Record<string, () => Promise<string[]>> = {
     pi: async () => {
-      checkWorkspaceTrust(consent);
+      checkTrusted();
       const command = await pi.locator.locate();
       const node =
         command.file === process.execPath ? `the editor's own, ${process.version}` : await findProgram(pi, "node");

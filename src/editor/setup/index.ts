@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
-import { checkWorkspaceTrust } from "../../dispatch/approve.ts";
 import type { Consent, EditorPort } from "../../dispatch/ports.ts";
 import { projectResources } from "../../pi/inputs.ts";
 import type { Pi } from "../../pi/runtime.ts";
-import { registerCommands } from "../commands/launch.ts";
+import { registerCommands } from "../commands/register.ts";
 import { selectDefaultModel } from "../models/choices.ts";
 import type { Services } from "../services.ts";
 import type { Choices } from "../trust/decisions.ts";
+import { checkTrusted } from "../trust/workspace.ts";
 import { describeSetup } from "./check.ts";
 import { openPiTerminal } from "./terminal.ts";
 
@@ -51,7 +51,7 @@ export function registerSetup(services: Services, { pi, consent, choices, editor
     },
     selectModel: () => selectDefaultModel(services),
     login: async () => {
-      checkWorkspaceTrust(consent);
+      checkTrusted();
       const terminal = await openPiTerminal(pi, {
         name: "pi login",
         args: ["--no-session", "--extension", context.asAbsolutePath(join("dist", "login.cjs"))],
@@ -60,12 +60,12 @@ export function registerSetup(services: Services, { pi, consent, choices, editor
       logins.add(terminal);
     },
     openPiTerminal: ({ cwd, session }: { cwd: string; session: string }) => {
-      checkWorkspaceTrust(consent);
+      checkTrusted();
       return openPiTerminal(pi, { name: "pi", cwd, args: ["--session", session] }).then(() => undefined);
     },
     checkSetup: async () => {
       const progress = { location: vscode.ProgressLocation.Window, title: "Checking the setup" };
-      report = await vscode.window.withProgress(progress, () => describeSetup(services, { pi, consent, editor }));
+      report = await vscode.window.withProgress(progress, () => describeSetup(services, { pi, editor }));
       reportChanged.fire(REPORT);
       await vscode.window.showTextDocument(REPORT);
     },

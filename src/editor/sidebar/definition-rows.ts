@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Agent, Definition, Workflow } from "../../agents/definition.ts";
-import { shadowedBy, winner } from "../../agents/lookup.ts";
+import { obstacleOf, shadowedBy, winner } from "../../agents/lookup.ts";
 import type { Consent } from "../../dispatch/ports.ts";
 import { describeTools } from "../../policy/abilities.ts";
 import { describeBudgets, resolveBudgets } from "../../policy/budgets.ts";
@@ -45,7 +45,7 @@ export function definitionRow(definition: Definition, namesakes: Definition[], c
   const shadowed = over !== definition && over?.source !== source;
   const approval = approvalOf(definition, circumstances);
   const model = kind === "agent" ? effectiveModel(definition, circumstances) : undefined;
-  const fault = runnable ? undefined : (problems.find(({ severity }) => severity === "error") ?? problems[0])?.message;
+  const fault = obstacleOf(definition)?.message;
   const facts = [shadowed && "shadowed", approval, summarise(definition), model?.name.replace(/^[^/]*\//, "")];
   const description = fault ?? [...facts, headline(definition.description, 120)].filter(Boolean).join(" · ");
 
