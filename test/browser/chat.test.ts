@@ -146,6 +146,28 @@ describe("with only a pi login", () => {
     expect(existsSync(repo.path(".pi/agents/todo-hunter.md"))).toBe(false);
   });
 
+  test("/new makes an agent, and /edit opens it", async () => {
+    await chat.send("/new linter");
+    await editor.pick("Blank");
+    await editor.pick("Project");
+    expect(await chat.finished()).toMatch(/Created.*linter\.md/s);
+    await editor.execute("workbench.action.closeAllEditors");
+    expect(await chat.ask("/edit linter")).toContain("Opened");
+    expect(await editor.cursor()).toMatchObject({ path: ".pi/agents/linter.md" });
+    await editor.execute("workbench.action.closeAllEditors");
+  });
+
+  test.for([
+    ["/parallel scout one | planner two", /1\. scout: one.*scout: Done.*2\. planner: two.*planner: Done/s, 2],
+    ["/workflow scout-and-plan a limit", /scout: Done.*planner: Done/s, 2],
+    ["/scout-and-plan a limit", /scout: Done.*planner: Done/s, 2],
+    ["/implement-and-review a limit", /worker: Done.*reviewer: Done.*worker: Done/s, 3],
+  ] as const)("%s runs its agents", async ([prompt, reply, requests]) => {
+    await chat.clear();
+    expect(await chat.ask(prompt)).toMatch(reply);
+    expect(model.requests).toHaveLength(requests);
+  });
+
   test("a run from elsewhere stays out of chat until it is sent there", async () => {
     await chat.clear();
     model.script = () => "Said elsewhere.";
@@ -244,6 +266,19 @@ describe("with no pi login", () => {
     await editor.evaluate(async ({ vscode }) => (await vscode.lm.selectChatModels()).length);
     await chat.open("pi's default model");
     expect(await chat.ask("/show")).toContain("Nothing has run in this window yet.");
+  });
+
+  test("so does one in the next folder, where a request is pasted and sent at once", async () => {
+    await editor.evaluate(({ vscode }, folder) => {
+      void vscode.commands.executeCommand("vscode.openFolder", vscode.Uri.file(folder), { forceReuseWindow: true });
+    }, createRepo(FILES).dir);
+    await editor.reconnect();
+    await editor.evaluate(async ({ vscode, api }) => (await api(), (await vscode.lm.selectChatModels()).length));
+    expect(await editor.page.locator(".interactive-input-part").count()).toBe(0);
+    await editor.execute("workbench.action.chat.open");
+    await editor.page.keyboard.insertText("@subagent /show ");
+    await editor.page.keyboard.press("Enter");
+    expect(await chat.finished()).toContain("Nothing has run in this window yet.");
   });
 
   test("the user is led to a login", async () => {

@@ -33,10 +33,16 @@ export function chatOf(editor: Editor) {
     button: (name: string) => last.getByRole("button", { name, exact: true }),
     anchors: last.locator(".chat-inline-anchor-widget"),
     followUps: page.locator(".interactive-input-followups"),
-    /** Waits until the picker shows this model. */
+    /** Begins to type, and waits until the picker shows this model. */
     async open(model: string) {
       await editor.execute("workbench.action.chat.open");
-      await page.locator(".interactive-input-part").getByText(model).waitFor();
+      const input = page.locator(".interactive-input-part");
+      // The extension may still be starting.
+      await until(async () => {
+        await page.keyboard.type("a b");
+        return input.getByText(model).isVisible();
+      }, `${model} in the picker`);
+      await input.getByText(/^(a\sb)+$/).waitFor();
     },
     async clear() {
       await editor.execute("workbench.action.chat.newChat");

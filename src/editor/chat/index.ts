@@ -6,8 +6,9 @@ import { registerCommands } from "../commands/register.ts";
 import type { Records } from "../ledger/index.ts";
 import { withSignal } from "../lm/cancellation.ts";
 import type { Editor } from "../lm/editor-port.ts";
-import { PI_VENDOR } from "../lm/names.ts";
-import { DEFAULT_ID, registerPiProvider } from "../lm/pi-provider.ts";
+import { fillEmptyPicker } from "../lm/empty-picker.ts";
+import { DEFAULT_ID, OPEN_CHAT, PI_VENDOR } from "../lm/names.ts";
+import { registerPiProvider } from "../lm/pi-provider.ts";
 import { promptPicker } from "../lm/picker-prompt.ts";
 import { registerRunTool } from "../lm/run-tool.ts";
 import type { Review } from "../review/index.ts";
@@ -22,7 +23,6 @@ import { describeUsage, isCommand, readCommand } from "./usage.ts";
 import { type FollowUp, followUps } from "./wording.ts";
 
 const FIRST_REQUEST_MS = 30;
-const OPEN_CHAT = "workbench.action.chat.open";
 
 export interface ChatParts {
   editor: Editor;
@@ -39,6 +39,7 @@ export function registerChat(services: Services, { editor, review, history, stat
 
   const announceModels = registerPiProvider(services, history.recordModelCall);
   const onPicked = promptPicker(context, announceModels);
+  const fillPicker = fillEmptyPicker(services);
 
   /** Opens the chat with this text, and sends it unless it is a `draft`. */
   async function openChat(text: string, draft = false): Promise<void> {
@@ -46,6 +47,7 @@ export function registerChat(services: Services, { editor, review, history, stat
     await vscode.commands.executeCommand(OPEN_CHAT);
     announceModels();
     await vscode.lm.selectChatModels({ vendor: PI_VENDOR });
+    await fillPicker();
     await vscode.commands.executeCommand(OPEN_CHAT, { query: `@subagent ${text}`, isPartialQuery: draft });
   }
 

@@ -11,10 +11,8 @@ import type { KnownModels, Services } from "../services.ts";
 import { withSignal } from "./cancellation.ts";
 import { estimateTokens } from "./estimate.ts";
 import { fromEditorMessages, toEditorReply } from "./messages.ts";
-import { PI_VENDOR } from "./names.ts";
+import { DEFAULT_ID, PI_VENDOR } from "./names.ts";
 
-/** It follows pi's default, so the picker keeps its choice when that changes, and has an entry before pi has ever run. */
-export const DEFAULT_ID = "default";
 const ASSUMED = { contextWindow: 128_000, maxOutputTokens: 16_384, images: false };
 
 type Parts = Pick<Services, "context" | "models" | "settings" | "showError">;

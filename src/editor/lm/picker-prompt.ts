@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { hasCopilot, PICKER_NEEDS_COPILOT } from "./empty-picker.ts";
 
 const STATE_KEY = "chatPickedPi";
 const INTERVAL_MS = 1000;
@@ -12,7 +13,7 @@ export function promptPicker(
   { globalState, subscriptions }: vscode.ExtensionContext,
   announce: () => void,
 ): (picked: { isPi: boolean }) => void {
-  let needed = globalState.get(STATE_KEY) !== true;
+  let needed = !PICKER_NEEDS_COPILOT && globalState.get(STATE_KEY) !== true;
   let timer: NodeJS.Timeout | undefined;
   let ticks = 0;
 
@@ -23,10 +24,7 @@ export function promptPicker(
 
   async function tick(): Promise<void> {
     // Copilot may still be starting, so it is asked again, ever more rarely.
-    if (Number.isInteger(Math.log2(++ticks))) {
-      const copilot = await vscode.lm.selectChatModels({ vendor: "copilot" }).then(undefined, () => []);
-      if (copilot.length > 0) needed = false;
-    }
+    if (Number.isInteger(Math.log2(++ticks)) && (await hasCopilot())) needed = false;
     if (needed) announce();
     schedule();
   }
