@@ -1,10 +1,11 @@
 import type { Severity } from "../protocol/api.ts";
 import type { Work } from "../system/pace.ts";
+import type { Block } from "./blocks.ts";
 import type { Mention } from "./mentions.ts";
-import { type Block, cellsOf, HEAD } from "./outline.ts";
+import { cellsOf, HEAD } from "./outline.ts";
 import { type Quote, quotesIn } from "./quotes.ts";
 import { messageOf, wordsAround } from "./message.ts";
-import { bare, findsNoFault, labelOf, saysNone, severityValue, type Verdict } from "./wording.ts";
+import { bare, findsNoFault, labelOf, saysNone, severityInProse, severityValue, type Verdict } from "./wording.ts";
 
 /** A finding as the report states it, before it is checked against the code. */
 export interface Claim {
@@ -26,7 +27,7 @@ interface Reading {
   located: Set<Block>;
   role: Role;
   claims: Claim[];
-  /** Claims in a summary or a table, which may only repeat another. */
+  /** Claims in a summary, a table or plain prose, which may only repeat another. */
   recaps: Set<Claim>;
 }
 
@@ -39,6 +40,7 @@ const ADVICE =
 const BOLD_TITLE = /^\*\*[^*]{0,200}[^*:]\*\*(?!:)/;
 const INLINE_SEVERITY = /[|·,;] \W{0,2}severity[*_]{0,2}:(.{1,30})/i;
 const MAX_BLOCKS = 200;
+const PROSE_CHARS = 1000;
 
 /** The findings of a report, in order. A reference is one only under a severity, or a word for a fault. */
 export function* extractClaims(root: Block, all: readonly Mention[], role: Role): Work<Claim[]> {
@@ -74,14 +76,16 @@ function* readSection(blocks: readonly Block[], heading: Verdict | undefined, re
   const [opening] = blocks;
   const inherited = opening?.kind === "paragraph" && saysNone(bare(opening.text.slice(0, 40))) ? "harmless" : heading;
   const isSummary = heading === "harmless" || /^\W{0,8}recommendations/i.test(opening?.parent?.text ?? "");
-  const hasList = blocks.some((block) => block.kind === "item" && !block.field && reading.located.has(block));
+  let hasList = blocks.some((block) => block.kind === "item" && !block.field && reading.located.has(block));
   for (const entry of entriesOf(blocks, reading)) {
     yield;
     const [first] = entry;
     if (!first || !entry.some((block) => reading.located.has(block)) || isWithdrawn(first)) continue;
+    hasList ||= first.kind === "item" && !first.field;
     const own = verdictOf(entry, reading);
     if (reading.role === "guide" && ADVICE.test(bare(first.text.slice(0, 40)))) continue;
-    const verdict = combine(inherited, own, reading.role);
+    const stated = combine(inherited, own, reading.role);
+    const verdict = stated ?? saidInProse(first, reading);
     if (entry.length === 1 && isGroup(first, verdict, reading)) {
       yield* readSection(first.children, verdict, reading);
     } else if (verdict !== undefined && verdict !== "harmless") {
@@ -93,11 +97,16 @@ function* readSection(blocks: readonly Block[], heading: Verdict | undefined, re
         first.kind !== "heading" &&
         !first.field &&
         !leadsWithPlace(first, reading);
-      const found =
-        !isAside && claimOf(entry, verdict === "fault" || verdict === "listing" ? "warning" : verdict, reading);
+      if (isAside) {
+        // The list may go on below it, unless a colon makes what follows its own.
+        for (const { text, children } of entry)
+          if (!/[:：][*_]{0,2}$/.test(text.slice(-3))) yield* readSection(children.filter(isItem), verdict, reading);
+        continue;
+      }
+      const found = claimOf(entry, verdict === "fault" || verdict === "listing" ? "warning" : verdict, reading);
       if (!found) continue;
       reading.claims.push(found);
-      if (isSummary || first.kind === "row") reading.recaps.add(found);
+      if (isSummary || first.kind === "row" || !stated) reading.recaps.add(found);
     }
   }
 }
@@ -114,12 +123,18 @@ function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block
     const repeats = field !== undefined && fields.has(field) && ["severity", "place", "title"].includes(field);
     const isProse = block.kind !== "item" && block.kind !== "heading" && block.kind !== "row";
     const joins = field
-      ? !repeats && block.kind !== "heading" && (first?.field !== undefined || (isProse && first?.kind === "paragraph"))
+      ? !repeats &&
+        block.kind !== "heading" &&
+        (first?.field !== undefined || (isProse && (first?.kind === "paragraph" || entry.length > 1)))
       : isProse &&
         (first?.kind === "paragraph" || first?.field !== undefined) &&
         !block.label &&
         (block.kind !== "paragraph" || goesOn(first, block, reading));
-    if (!joins && first && !(lacksPlace && block.kind === "paragraph" && isOnlyPlace(block, reading))) {
+    const givesPlace =
+      lacksPlace &&
+      block.kind === "paragraph" &&
+      ((first?.kind === "item" && !block.label) || isOnlyPlace(block, reading));
+    if (!joins && first && !givesPlace) {
       yield entry;
       [entry, fields] = [[], new Set()];
     }
@@ -136,6 +151,10 @@ function goesOn(first: Block, paragraph: Block, reading: Reading): boolean {
   if (!BOLD_TITLE.test(first.text)) return !reading.located.has(paragraph);
   if (BOLD_TITLE.test(paragraph.text)) return false;
   return !reading.located.has(paragraph) || !(paragraph.text.startsWith("**") || leadsWithPlace(paragraph, reading));
+}
+
+function isItem({ kind }: Block): boolean {
+  return kind === "item";
 }
 
 function isWithdrawn({ text, kind }: Block): boolean {
@@ -181,6 +200,11 @@ function combine(inherited: Verdict | undefined, own: Verdict | undefined, role:
   if (own === "listing") return inherited ?? (role === "reviewer" ? own : undefined);
   if (own === "fault") return inherited ?? (role === "guide" ? undefined : own);
   return own ?? inherited;
+}
+
+/** Only for a reviewer: from another agent, such words describe and do not report. */
+function saidInProse(block: Block, { role, mentions }: Reading): Severity | undefined {
+  return role === "reviewer" && mentions.has(block) ? severityInProse(block.text.slice(0, PROSE_CHARS)) : undefined;
 }
 
 function leadsWithPlace(block: Block, { mentions }: Reading): boolean {

@@ -1,7 +1,8 @@
 import type { Link } from "../protocol/links.ts";
 import type { Work } from "../system/pace.ts";
+import type { Block } from "./blocks.ts";
 import { type LineSpan, readRanges } from "./line-numbers.ts";
-import { type Block, cellsOf } from "./outline.ts";
+import { cellsOf } from "./outline.ts";
 import type { Resolver } from "./resolve.ts";
 import { scan, type Sighting } from "./scan.ts";
 

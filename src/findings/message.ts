@@ -1,5 +1,6 @@
+import type { Block } from "./blocks.ts";
 import type { Mention } from "./mentions.ts";
-import { type Block, cellsOf, HEAD } from "./outline.ts";
+import { cellsOf, HEAD } from "./outline.ts";
 import type { Quote } from "./quotes.ts";
 import { fieldOf, labelOf } from "./wording.ts";
 
@@ -83,7 +84,7 @@ function wordsOf(block: Block, places: readonly Mention[] | undefined): string {
   const words = wordsAround(block, places).replace(/^\[?F-[a-z0-9]{4}\]?[\s:-]*|^\[[ x]\] |^(?:\*\*)?\d{1,3}[.)] /, "");
   if (field && field.field !== "remedy" && field.field !== "other")
     return unbold(fieldOf(words)?.value ?? words).replace(EDGE, "");
-  const bold = /^\*\*[^*]{1,30}\*\* /.exec(words)?.[0];
+  const bold = /^(?:\*\*)?[^*]{1,30}\*\* /.exec(words)?.[0];
   const plain = unbold(bold && labelOf(bold)?.rest === "" ? words.slice(bold.length) : words).replace(
     /^\p{Extended_Pictographic}\ufe0f? ?/u,
     "",

@@ -1,66 +1,29 @@
 import type { Work } from "../system/pace.ts";
-import { bare, type Field, fieldOf, labelOf, type Verdict } from "./wording.ts";
-
-/** A line of a report, or the inside of a code fence. `text` continues its parent, and `quote` is set off from it. */
-export interface Block {
-  kind: "heading" | "item" | "paragraph" | "row" | "text" | "quote" | "code";
-  /** Without the list or heading marker. */
-  text: string;
-  start: number;
-  /** A block belongs to the nearest one above it of a lower level. */
-  level: number;
-  parent?: Block;
-  children: Block[];
-  field?: { field: Field; value: string };
-  label?: { verdict: Verdict; rest: string };
-  /** Of a row: what each cell holds. */
-  columns?: (Field | undefined)[];
-  /** Of an item. */
-  numbered?: boolean;
-  /** Of code: what follows the opening fence. */
-  language?: string;
-}
+import { type Block, BlockTree, LEVELS } from "./blocks.ts";
+import { retype } from "./retype.ts";
+import { bare, fieldOf, labelOf } from "./wording.ts";
 
 /** Labels are looked for only this far into a line, which bounds the work for each. */
 export const HEAD = 240;
 
-const LEVELS = { label: 7, title: 8, paragraph: 9, item: 10, leaf: 99 };
 const MAX_INDENT = 40;
 /** Its groups are the indent, and then a heading's, an item's or a quote's mark. */
-const MARKER = /^([ \t]*)(?:(#{1,6})[ \t]+|([-*+•–][ \t]+|\d{1,4}[.)][ \t]+|\d{1,4}、|\{(?=\s*$|\s*"))|(>[ \t]?))?/;
+const MARKER = /^([ \t]*)(?:(#{1,6})[ \t]+|([-*+•–][ \t]+|\d{1,4}[.)][ \t]+|\d{1,4}、|\[?\{(?=\s*$|\s*"))|(>[ \t]?))?/;
 const FENCE = /^[ \t>]*(?:[-*+] |\d{1,4}\. )?(`{3,}|~{3,})([^`]*)$/;
 const RULE = /^(?:[-*_] ?){3,80}$/;
 const TABLE_RULE = /^(?=[^|]*\|)(?=[^-]*-)[ \t|:-]+$/;
 const BOLD_LINE = /^(?:\S{1,4} )?(?:\*\*|__)[^*]{1,200}(?:\*\*|__):?$|^<summary>/;
 const LEADS_WITH_PLACE = /^(?:\*\*|\[|[`_]{0,2}[^\s:]{1,200}(?::|#L|\()\d)/;
+const OPENS_FINDING = /^(?:\*\*|`?[^\s:]{1,200}:\d)/;
+const NAMES_LINE = /\w(?::|#L)\d/;
+const COLON_LABEL = /^\W{0,4}\p{L}{1,20}\*{0,2}[:：]/u;
 
 /** The structure of a report: its blocks in text order, of which the first stands for the whole. */
 export function* outline(written: string): Work<Block[]> {
-  // Some models type spaces and hyphens that do not break. Offsets stay as they are.
-  const report = written.replace(/[\u00a0\u202f]/g, " ").replaceAll("\u2011", "-");
-  const root: Block = { kind: "heading", text: "", start: 0, level: 0, children: [] };
-  const blocks = [root];
-  const open = [root];
-  const add = (kind: Block["kind"], text: string, start: number, level: number, more: Partial<Block> = {}): void => {
-    while ((open.at(-1)?.level ?? -1) >= level) open.pop();
-    const { field, label, columns, numbered, language } = more;
-    const block: Block = {
-      kind,
-      text,
-      start,
-      level,
-      parent: open.at(-1),
-      children: [],
-      field,
-      label,
-      columns,
-      numbered,
-      language,
-    };
-    block.parent?.children.push(block);
-    blocks.push(block);
-    if (level < LEVELS.leaf) open.push(block);
-  };
+  const report = retype(written);
+  const tree = new BlockTree();
+  const { blocks, open } = tree;
+  const add = tree.add.bind(tree);
   const lineAt = (at: number): string => {
     const end = report.indexOf("\n", at);
     return report.slice(at, end === -1 ? undefined : end);
@@ -68,6 +31,8 @@ export function* outline(written: string): Work<Block[]> {
 
   let columns: Block["columns"];
   let afterBlank = true;
+  /** Code has been named since the last heading, and not in a line such as `Warning: ...`. */
+  let inFinding = false;
   /** The fence around a report that was sent as Markdown or JSON, whose inside is read as usual. */
   let wrapper: string | undefined;
   for (let next = 0, count = 0; next < report.length; count++) {
@@ -98,7 +63,7 @@ export function* outline(written: string): Work<Block[]> {
       continue;
     }
     if (RULE.test(line)) {
-      while ((open.at(-1)?.level ?? 0) >= LEVELS.title) open.pop();
+      tree.closeFrom(LEVELS.title);
       continue;
     }
     if (line.endsWith("</details>")) {
@@ -123,15 +88,18 @@ export function* outline(written: string): Work<Block[]> {
     const at = start + line.length - text.length;
     const head = hashes ? text.slice(0, HEAD).replace(/ #{1,6}$/, "") : text.slice(0, HEAD);
     const depth = indent === "" ? 0 : Math.min(MAX_INDENT, indent.slice(0, MAX_INDENT).replaceAll("\t", "    ").length);
-    const field = fieldOf(head);
+    const field: Block["field"] = fieldOf(head) ?? (inFinding && !hashes && !bullet ? remedyOf(head) : undefined);
     const inside = open.at(-1)?.kind !== "heading";
     const continues = depth > 0 && inside && !hashes && !bullet && !quote;
-    const label = continues || (field && field.field !== "title") ? undefined : labelOf(head);
+    const label: Block["label"] = continues || (field && field.field !== "title") ? undefined : labelOf(head);
     const underline = !bullet && /^(?:={3,}|-{3,})\s*$/.exec(lineAt(next))?.[0];
 
     if (hashes) add("heading", text, at, hashes.length, { label, field: field?.value ? field : undefined });
-    else if (bullet) add("item", text, at, LEVELS.item + depth, { label, field, numbered: /^\d/.test(bullet) });
-    else if (quote && !label && !field) add("quote", text, at, LEVELS.leaf);
+    else if (bullet) {
+      const opensFinding = label !== undefined || (OPENS_FINDING.test(head) && !isIntroduced(open, wasAfterBlank));
+      if (depth === 0 && !field) tree.rejoin(Number.parseInt(bullet), opensFinding);
+      add("item", text, at, LEVELS.item + depth, { label, field, numbered: /^\d/.test(bullet) });
+    } else if (quote && !label && !field) add("quote", text, at, LEVELS.leaf);
     else if (depth > 0 && inside)
       add(field ? "paragraph" : "text", text, at, LEVELS.item + depth + (field ? 0 : LEVELS.leaf), { field });
     else if (underline && wasAfterBlank && !field && head.length < 60) {
@@ -139,7 +107,10 @@ export function* outline(written: string): Work<Block[]> {
       next += lineAt(next).length + 1;
     } else if (label && isSectionLabel(head, label.rest)) add("heading", text, at, LEVELS.label, { label });
     else if (field) {
-      const under = !wasAfterBlank && open.findLast((block) => !block.field);
+      const above = open.findLast((block) => !block.field);
+      // A list's item is often followed by its fix, without an indent.
+      const isDetail = above?.kind === "item" && ["remedy", "code", "other"].includes(field.field);
+      const under = (!wasAfterBlank || isDetail) && above;
       add("paragraph", text, at, under && under.kind !== "heading" ? under.level + 1 : LEVELS.paragraph, {
         field,
         label,
@@ -150,8 +121,23 @@ export function* outline(written: string): Work<Block[]> {
     else if (open.at(-1)?.numbered && !head.includes(" ") && LEADS_WITH_PLACE.test(head))
       add("text", text, at, LEVELS.leaf);
     else add("paragraph", text, at, LEVELS.paragraph, { label });
+
+    if (field?.field !== "remedy" && NAMES_LINE.test(head)) inFinding = !(label && !bullet && COLON_LABEL.test(head));
+    else if (blocks.at(-1)?.kind === "heading") inFinding = false;
   }
   return blocks;
+}
+
+/** Whether the next item belongs to a paragraph such as `This has two effects:`. */
+function isIntroduced(open: readonly Block[], afterBlank: boolean): boolean {
+  const intro = afterBlank ? open.at(-1) : open.findLast(({ kind }) => kind !== "item");
+  return intro?.kind === "paragraph" && intro.text.endsWith(":") && intro.children.at(-1)?.kind !== "code";
+}
+
+/** Within a finding, `Suggestion: use b.ts:7` says how to fix it. */
+function remedyOf(head: string): Block["field"] {
+  const [, value] = /^\*{0,2}(?:suggestion|建议)\*{0,2}[:：]\*{0,2} ?(.+)/i.exec(head) ?? [];
+  return value === undefined || LEADS_WITH_PLACE.test(value) ? undefined : { field: "remedy", value };
 }
 
 /** A row such as `| Line | 42 |`, of a table that describes one finding. */

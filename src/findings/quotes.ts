@@ -1,5 +1,6 @@
+import type { Block } from "./blocks.ts";
 import type { Mention } from "./mentions.ts";
-import { type Block, cellsOf } from "./outline.ts";
+import { cellsOf } from "./outline.ts";
 import type { Lines, Source } from "./source.ts";
 import { squeeze } from "./source.ts";
 

@@ -27,6 +27,11 @@ const LEVEL_TAG = new RegExp(
   "i",
 );
 const LEVEL_VALUE = new RegExp(String.raw`^[[("]?(?:${LEVEL}|(?<error>error))(?![a-z])`, "i");
+const IN_PROSE = new RegExp(
+  String.raw`\b(?:an?|one|another) ${LEVEL}(?:[ -](?:severity|priority|risk))? (?:(?:${TOPIC}) )?(?:${FAULTS})\b|\. (?:(?:this|it|that) is )?${LEVEL.replaceAll("<", "<end_")}\.$`,
+  "i",
+);
+const DENIAL = /\b(?:no|not|never|fix(?:es|ed)|resolve[sd]|address(?:es|ed)|was|were|would|avoids?|prevents?)\b|n't/i;
 const ERROR_LABEL = /^\[?errors?(?:\]|:| ?$)|[\d)]: error\b/i;
 const FAULT_LABEL = new RegExp(
   String.raw`^\[?${LEAD_IN}(?:(?:${TOPIC}) ){0,2}(?:${FAULTS})(?: (?:found|identified|to fix|to address))?(?: #?\d{1,3})? ?${SEPARATOR}`,
@@ -99,8 +104,8 @@ export function bare(line: string): string {
 function levelOf(match: RegExpExecArray | null): Severity | undefined {
   const groups = match?.groups;
   if (!groups) return undefined;
-  if (groups.suggestion) return "suggestion";
-  return groups.warning ? "warning" : "critical";
+  if (groups.suggestion ?? groups.end_suggestion) return "suggestion";
+  return (groups.warning ?? groups.end_warning) ? "warning" : "critical";
 }
 
 function pictured(line: string): Verdict | undefined {
@@ -157,6 +162,13 @@ export function labelOf(line: string): { verdict: Verdict; rest: string } | unde
     (listing && "listing");
   const named = fault ?? listing;
   return verdict ? { verdict, rest: named ? after(named) : words } : undefined;
+}
+
+/** As in `There is a critical bug in a.ts:4`, or a last sentence such as `This is minor.` */
+export function severityInProse(line: string): Severity | undefined {
+  const match = IN_PROSE.exec(line);
+  const sentence = match && line.slice(line.lastIndexOf(". ", match.index) + 1, match.index + match[0].length);
+  return sentence && !DENIAL.test(sentence) ? levelOf(match) : undefined;
 }
 
 /** Whether bare text says that its section is empty, whatever it goes on to explain. */

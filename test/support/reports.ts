@@ -70,6 +70,9 @@ export const AWKWARD_TEXTS: Record<string, (n: number) => string> = {
   "a common name": (n) => `m${n}/index.ts:1 index.ts:2\n`,
   "deep lists": (n) => `${" ".repeat(n % 60)}- High: file1.ts:${n} x\n`,
   "a long table": repeated("| File | Line |\n|-|-|\n", "| file1.ts | 4 |\n"),
+  "items with prose between": (n) => `${n + 1}. **High** file1.ts:4 x\n\nIt is a critical bug.\n\nSuggestion: y\n\n`,
+  "JSON on one line": repeated("[", '{"file":"file1.ts","line":4,"severity":"high"},'),
+  XML: repeated("", "<finding>\n<severity>high</severity>\n<file>file1.ts</file><message>"),
   fields: repeated("## Critical\n", "**Impact:** file1.ts:4\n"),
   "quotes that are nowhere": (n) => `- High: file1.ts:4 x\n  \`const missing${n} = 1;\`\n`,
 };

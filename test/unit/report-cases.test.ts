@@ -9,11 +9,11 @@ describe.each(["reports.json", "report-relatives.json"])("%s", (name) => {
   const { files, cases } = JSON.parse(readFileSync(new URL(`../cases/${name}`, import.meta.url), "utf8"));
   const root = tempDir(Object.fromEntries(files.map((file) => [file, CONTENT])));
 
-  for (const { text, ...expected } of cases) {
+  for (const { text, role, ...expected } of cases) {
     test(JSON.stringify(text), async () => {
       const report = text.replaceAll("$ROOT", root);
       for (const variant of [report, report.replaceAll("\n", "\r\n")]) {
-        const read = await readIn(root, variant);
+        const read = await readIn(root, variant, { role });
         for (const [key, value] of Object.entries(expected))
           expect(read[key], JSON.stringify(read[key])).toEqual(value);
       }
