@@ -23,6 +23,10 @@ export function createCures(parts: CureParts): Pick<Services, "showError" | "app
         return run("workbench.trust.manage");
       case "open-folder":
         return run("vscode.openFolder");
+      case "run-agent":
+        return run("subagent.run");
+      case "show-runs":
+        return run("subagent.runs.focus");
       case "open-setting":
         return run("workbench.action.openSettings", cure.setting);
       case "show-log":

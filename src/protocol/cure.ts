@@ -5,6 +5,8 @@ export const cureSchema = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("login") }),
   z.object({ kind: z.literal("trust-workspace") }),
   z.object({ kind: z.literal("open-folder") }),
+  z.object({ kind: z.literal("run-agent") }),
+  z.object({ kind: z.literal("show-runs") }),
   z.object({ kind: z.literal("show-log") }),
   z.object({ kind: z.literal("open-setting"), setting: z.string() }),
   z.object({ kind: z.literal("open-file"), file: z.string(), line: z.number() }),

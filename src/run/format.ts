@@ -87,6 +87,10 @@ export function cureLabel(cure: Cure): string {
       return "Manage Workspace Trust";
     case "open-folder":
       return "Open Folder";
+    case "run-agent":
+      return "Run Agent";
+    case "show-runs":
+      return "Show Runs";
     case "show-log":
       return "Show Log";
     case "open-setting":

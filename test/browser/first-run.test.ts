@@ -21,6 +21,12 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([editor?.close(), model?.close()]));
 
+/** The editor shows no more than three in 800 ms. */
+async function clearNotifications() {
+  await editor.execute("notifications.clearAll");
+  await editor.page.waitForTimeout(800);
+}
+
 test("with no pi, no login and no folder, every dead end leads somewhere", async () => {
   await editor.sidebar();
   await editor.treeItem("Open a folder").waitFor();
@@ -28,6 +34,22 @@ test("with no pi, no login and no folder, every dead end leads somewhere", async
   await editor.command("Subagent: Run Agent");
   expect(await editor.notification("Open a folder first")).toContain("Open Folder");
 
+  for (const [command, message, button, next] of [
+    ["Run Again", "no stored runs", "Run Agent", "Open a folder first"],
+    ["Fix Findings", "no open findings", "Review Changes", "Open a folder to review"],
+  ]) {
+    await clearNotifications();
+    await editor.command(`Subagent: ${command}`);
+    await editor.notification(message!, button);
+    await editor.notification(next!);
+  }
+  await clearNotifications();
+  await editor.execute("workbench.view.explorer");
+  await editor.command("Subagent: Continue Run");
+  await editor.notification("no run to continue", "Show Runs");
+  await editor.page.getByText("Runs are listed here").waitFor();
+
+  await clearNotifications();
   await editor.command("Subagent: Select Model");
   await editor.notification("not logged in", "Log In to pi");
   await expect.poll(() => editor.page.locator(".xterm-rows").innerText()).toMatch(/Select authentication method/i);
@@ -39,6 +61,7 @@ test("the walkthrough opens", async () => {
   await editor.treeItem("Built-in").click();
   await editor.treeItem("Get started").click();
   await editor.page.getByText("Run the scout").first().waitFor();
+  expect(await editor.page.locator(".tab.active").innerText()).not.toContain("VS Code");
   await editor.screenshot("walkthrough");
 });
 

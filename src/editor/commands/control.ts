@@ -37,7 +37,7 @@ export function registerControlCommands(services: Services, history: Pick<Ports,
         })),
     );
     if (items.length === 0)
-      throw new SubagentError("invalid", `There is no run to ${verb}. Earlier runs are in the Runs view.`);
+      throw new SubagentError("invalid", `This window has no run to ${verb}.`, { kind: "show-runs" });
     return items.length === 1 ? items[0] : vscode.window.showQuickPick(items, { placeHolder: `The run to ${verb}` });
   }
 

@@ -65,7 +65,7 @@ export function createActions(
     const cwd = folderOf(first.files[0] ?? "");
     const title =
       findings.length === 1
-        ? headline(`Fix ${placeOf(first)}: ${titleOf(first)}`)
+        ? headline(`Fix ${placeOf(first)}: ${titleOf(first).replaceAll("`", "")}`)
         : `Fix ${plural(findings.length, "finding")}`;
     await services.launch({ agent: "worker", task: fixTask(findings, cwd, codeOf), cwd }, { title });
   }

@@ -35,7 +35,8 @@ export function registerFindingCommands(
         finding,
       }));
     if (items.length === 0) {
-      void vscode.window.showInformationMessage(`There are no ${kind} findings.`);
+      const offer = vscode.window.showInformationMessage(`There are no ${kind} findings.`, "Review Changes");
+      void offer.then((review) => review && vscode.commands.executeCommand("subagent.reviewChanges"));
       return [];
     }
     const picked = await vscode.window.showQuickPick(items, { title, canPickMany, matchOnDescription: true });

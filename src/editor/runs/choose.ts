@@ -20,7 +20,8 @@ export async function chooseDispatch(
 ): Promise<RunAddress | undefined> {
   if (typeof given?.dispatchId === "string") return { dispatchId: given.dispatchId, runId: given.runId };
   const { dispatches } = await history.list(MOST_CHOICES);
-  if (dispatches.length === 0) throw new SubagentError("invalid", "This workspace has no stored runs.");
+  if (dispatches.length === 0)
+    throw new SubagentError("invalid", "This workspace has no stored runs.", { kind: "run-agent" });
   const items = dispatches.map((dispatch) => ({
     label: inert(dispatch.title),
     description: describeDispatch(dispatch),

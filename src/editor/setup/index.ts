@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Consent, EditorPort } from "../../dispatch/ports.ts";
 import { projectResources } from "../../pi/inputs.ts";
@@ -12,7 +11,6 @@ import { checkTrusted } from "../trust/workspace.ts";
 import { describeSetup } from "./check.ts";
 import { openPiTerminal } from "./terminal.ts";
 
-const WALKTHROUGH_MS = 500;
 const REPORT = vscode.Uri.parse("subagent-setup:/Subagents Setup.txt");
 
 export interface SetupParts {
@@ -42,12 +40,12 @@ export function registerSetup(services: Services, { pi, consent, choices, editor
 
   registerCommands(services, {
     getStarted: async () => {
-      const open = (): Thenable<unknown> =>
-        vscode.commands.executeCommand("workbench.action.openWalkthrough", `${context.extension.id}#start`);
-      await open();
-      // The editor reads extensions' walkthroughs only once its Welcome page has opened, and shows its own until then.
-      await delay(WALKTHROUGH_MS);
-      await open();
+      const walkthrough = `${context.extension.id}#start`;
+      // The editor reads extensions' walkthroughs only when something first asks about one, and until then opens its own.
+      await vscode.commands
+        .executeCommand("welcome.markStepIncomplete", `${walkthrough}#none`)
+        .then(undefined, () => {});
+      await vscode.commands.executeCommand("workbench.action.openWalkthrough", walkthrough);
     },
     selectModel: () => selectDefaultModel(services),
     login: async () => {
