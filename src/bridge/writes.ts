@@ -1,10 +1,9 @@
 import { hash } from "node:crypto";
 import { readFile, realpath, stat } from "node:fs/promises";
-import type { ExtensionContext, ToolCallEvent } from "@earendil-works/pi-coding-agent";
 import * as z from "zod/mini";
 import { messageOf } from "../protocol/errors.ts";
-import { EDIT_TOOLS, toolCanWrite } from "../protocol/tools.ts";
-import { toolPath } from "../pi/paths.ts";
+import { toolCanWrite } from "../protocol/tools.ts";
+import { settleFile } from "./file-argument.ts";
 import type { Bridge } from "./state.ts";
 
 /** Kept in the session, so that a follow-up in a later process still knows what the run has seen. */
@@ -31,7 +30,7 @@ export function guardWrites(bridge: Bridge): void {
   pi.on("tool_call", async (event, ctx) => {
     if (!bridge.binding?.canWrite) return undefined;
     const { toolName: tool, toolCallId: callId } = event;
-    const path = pathOf(event, ctx);
+    const path = settleFile(event, ctx.cwd);
     if (toolCanWrite(tool)) {
       try {
         await host.call("beforeWrite", { callId, tool, path });
@@ -62,11 +61,6 @@ export function guardWrites(bridge: Bridge): void {
     }
     if (announced.delete(callId)) await host.call("afterWrite", { callId });
   });
-}
-
-function pathOf({ toolName, input }: ToolCallEvent, { cwd }: ExtensionContext): string | undefined {
-  const path = "path" in input ? input.path : undefined;
-  return typeof path === "string" && ["read", ...EDIT_TOOLS].includes(toolName) ? toolPath(path, cwd) : undefined;
 }
 
 async function look(path: string): Promise<Seen | undefined> {

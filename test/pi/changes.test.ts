@@ -196,3 +196,18 @@ test("in implement-and-review, the reviewer gets the worker's diff and not the u
   expect(review).toContain("--- a/f\n+++ b/f\n@@ -2,7 +2,7 @@\n 2\n 3\n 4\n-5\n+five\n 6");
   expect(review).not.toContain("the user's own");
 });
+
+test("an edit or a write is recorded for the file that it reaches, however its path is spelt", async () => {
+  const names = ["it\u2019s.txt", "cafe\u0301.txt", "a b.txt", "no\u00a0break.txt", "at.txt", "9\u202fAM.txt"];
+  const typed = ["it's.txt", "caf\u00e9.txt", "a\u00a0b.txt", "no\u00a0break.txt", "@at.txt", "9 AM.txt"];
+  const added = ["@types/a.txt", "wide\u3000space.txt"];
+  const folder = tempDir(Object.fromEntries(names.map((name) => [name, "old\n"])));
+  const before = treeOf(folder);
+  const calls = [...typed.map((path) => edit(path, "old", "new")), ...added.map((path) => write(path, "new\n"))];
+  const rig = await recorded(folder, { script: inTurns(...calls, "Done.") });
+
+  const [result] = await rig.run({ agent: "worker", task: "Go" });
+  expect(result!.changes.toSorted()).toEqual([...names, ...added].toSorted());
+  await rig.undo(rig.latest().id);
+  expect(treeOf(folder)).toEqual(before);
+});
