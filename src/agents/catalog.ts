@@ -3,6 +3,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { statIfThere } from "../system/files.ts";
 import { paced } from "../system/pace.ts";
 import { contains } from "../system/paths.ts";
+import { setRecent } from "../system/recent.ts";
 import type { Catalog, Listing } from "./definition.ts";
 import { mayDefine } from "./file-names.ts";
 import type { Memory, Root } from "./scan.ts";
@@ -52,14 +53,12 @@ export function createCatalog(places: { builtinDir: string; home: string; agentD
       for (const root of rootsOf(folder)) {
         if (!isFolder(root.path)) continue;
         const memory: Memory = memories.get(root.path) ?? new Map();
-        memories.delete(root.path);
-        memories.set(root.path, memory);
+        setRecent(memories, root.path, memory, MAX_REMEMBERED_ROOTS);
         for (const definition of await paced(scan(root, memory))) {
           if (definition.kind === "agent") listing.agents.push(definition);
           else listing.workflows.push(definition);
         }
       }
-      for (const path of [...memories.keys()].slice(0, -MAX_REMEMBERED_ROOTS)) memories.delete(path);
       return listing;
     },
     watchRoots(folder) {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import type { Binding } from "../protocol/bridge.ts";
 import { EDITOR_PROVIDER, modelName } from "../protocol/models.ts";
+import { Turns } from "../system/turns.ts";
 import { registerHostModel } from "./host-model.ts";
 import type { Bridge } from "./state.ts";
 import { permitted, registerHostTools } from "./tools.ts";
@@ -10,7 +11,7 @@ import { permitted, registerHostTools } from "./tools.ts";
 export function createBinder(bridge: Bridge): (binding: Binding, ctx: ExtensionContext) => Promise<void> {
   const { pi } = bridge;
   let defaults: { tools: string[]; thinking: ReturnType<typeof pi.getThinkingLevel> } | undefined;
-  let previous: Promise<unknown> = Promise.resolve();
+  const turns = new Turns();
 
   async function apply(binding: Binding, ctx: ExtensionContext): Promise<void> {
     if (bridge.phase !== "spare" || isDeepStrictEqual(binding, bridge.binding)) return;
@@ -36,9 +37,5 @@ export function createBinder(bridge: Bridge): (binding: Binding, ctx: ExtensionC
     pi.setActiveTools(wanted.filter(permitted(bridge)));
   }
 
-  return (binding, ctx) => {
-    const bound = previous.then(() => apply(binding, ctx));
-    previous = bound.catch(() => undefined);
-    return bound;
-  };
+  return (binding, ctx) => turns.take(() => apply(binding, ctx));
 }

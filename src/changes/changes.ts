@@ -5,6 +5,7 @@ import type { RunStore } from "../run/store.ts";
 import { namesIn, realTarget, statOf } from "../system/files.ts";
 import { contains, relativeName, withSlashes } from "../system/paths.ts";
 import { dispatchesFolder } from "../system/storage.ts";
+import { KeyedTurns } from "../system/turns.ts";
 import { type Applied, applyWork } from "./apply.ts";
 import { mapFiles } from "./batches.ts";
 import { checkoutOwners } from "./checkout-owner.ts";
@@ -35,8 +36,7 @@ export class Changes {
   readonly #parts: ChangesParts;
   readonly #isolation: Isolation;
   readonly #journals = new Map<string, Journal>();
-  /** By dispatch: the publication under way, after which the next one starts. */
-  readonly #publishing = new Map<string, Promise<void>>();
+  readonly #publishing = new KeyedTurns();
   #recovered: Promise<void> | undefined;
 
   readonly hooks = {
@@ -133,14 +133,7 @@ export class Changes {
 
   /** Sends the store every card of a dispatch that differs from the one it has. Never rejects. */
   publish(dispatchId: string): Promise<void> {
-    const next: Promise<void> = Promise.resolve(this.#publishing.get(dispatchId))
-      .then(() => this.#publish(dispatchId))
-      .catch(this.#parts.report)
-      .then(() => {
-        if (this.#publishing.get(dispatchId) === next) this.#publishing.delete(dispatchId);
-      });
-    this.#publishing.set(dispatchId, next);
-    return next;
+    return this.#publishing.take(dispatchId, () => this.#publish(dispatchId)).catch(this.#parts.report);
   }
 
   async naming(): Promise<Naming> {

@@ -3,7 +3,7 @@ import path from "node:path";
 import * as z from "zod";
 import { git, gitFields, gitText } from "../git/git.ts";
 import { readBlobs } from "../git/objects.ts";
-import { ifMissing, realTarget } from "../system/files.ts";
+import { ifMissing, namesIn, realTarget } from "../system/files.ts";
 import { relativeName } from "../system/paths.ts";
 import { batchesOf, mapFiles } from "./batches.ts";
 import { type Blobs, MAX_KEPT_BYTES, same, unkept, type Version, versionSchema } from "./blobs.ts";
@@ -85,7 +85,7 @@ export async function loadCheckout(storage: string, id: string): Promise<Checkou
 
 /** Newest first. */
 export async function listCheckouts(storage: string): Promise<Checkout[]> {
-  const ids = (await fs.readdir(path.join(storage, "checkouts")).catch(ifMissing)) ?? [];
+  const ids = await namesIn(path.join(storage, "checkouts"));
   const found = await mapFiles(ids, (id) => loadCheckout(storage, id).catch(() => undefined));
   return found.filter((checkout) => checkout !== undefined).toSorted((a, b) => b.at - a.at);
 }

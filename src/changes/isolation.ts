@@ -3,6 +3,7 @@ import type { RunContext } from "../dispatch/ports.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { realTarget } from "../system/files.ts";
 import { contains, moved } from "../system/paths.ts";
+import { KeyedTurns } from "../system/turns.ts";
 import { type Checkout, createCheckout, loadCheckout, markUsed, removeCheckout, workIn } from "./checkout.ts";
 import type { CheckoutEntry, Journal } from "./journal.ts";
 import { realRepositoryRoot } from "./recording.ts";
@@ -11,7 +12,7 @@ import { realRepositoryRoot } from "./recording.ts";
 export class Isolation {
   readonly #storage: string;
   readonly #folders: () => string[];
-  readonly #queues = new Map<string, Promise<unknown>>();
+  readonly #turns = new KeyedTurns();
 
   constructor(storage: string, folders: () => string[]) {
     this.#storage = storage;
@@ -71,12 +72,7 @@ export class Isolation {
 
   /** Runs `work` with the checkout as it is stored then, if there is one. */
   inTurn<T>(id: string, work: (checkout: Checkout | undefined) => Promise<T>): Promise<T> {
-    const result = Promise.resolve(this.#queues.get(id)).then(async () => work(await loadCheckout(this.#storage, id)));
-    const settled: Promise<unknown> = result
-      .catch(() => undefined)
-      .then(() => this.#queues.get(id) === settled && this.#queues.delete(id));
-    this.#queues.set(id, settled);
-    return result;
+    return this.#turns.take(id, async () => work(await loadCheckout(this.#storage, id)));
   }
 
   async #create({ dispatch, run, signal }: RunContext, id: string, journal: Journal): Promise<Checkout> {

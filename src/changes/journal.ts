@@ -5,6 +5,7 @@ import { SubagentError } from "../protocol/errors.ts";
 import { readJsonLines } from "../system/json-lines.ts";
 import { isWithin } from "../system/paths.ts";
 import { dispatchFolder } from "../system/storage.ts";
+import { Turns } from "../system/turns.ts";
 import { Blobs, versionSchema } from "./blobs.ts";
 
 const FORMAT = 1;
@@ -78,7 +79,7 @@ export class Journal {
   changedAt = 0;
   readonly #file: string;
   #offset = 0;
-  #reading = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(storage: string, dispatchId: string) {
     this.dispatchId = dispatchId;
@@ -109,8 +110,7 @@ export class Journal {
 
   /** Takes in what has been appended since the last call. */
   refresh(): Promise<void> {
-    const read = (): Promise<void> => this.#read();
-    return (this.#reading = this.#reading.then(read, read));
+    return this.#turns.take(() => this.#read());
   }
 
   async #read(): Promise<void> {

@@ -3,6 +3,7 @@ import type { RunContext } from "../dispatch/ports.ts";
 import { repositoryRoot } from "../git/git.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { realTarget } from "../system/files.ts";
+import { Turns } from "../system/turns.ts";
 import type { Journal } from "./journal.ts";
 import { Recorder } from "./recorder.ts";
 import { Scratch } from "./scratch.ts";
@@ -17,7 +18,7 @@ export class Recording {
   #active: { scratch: Scratch; recorder: Recorder } | undefined;
   /** The runs that have written, with the working tree of each that has run a command. */
   readonly #runs = new Map<string, Promise<string | undefined> | undefined>();
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(storage: string, journalOf: (dispatchId: string) => Promise<Journal>) {
     this.#storage = storage;
@@ -48,19 +49,19 @@ export class Recording {
       return true;
     };
     try {
-      while (!(await this.#inTurn(attempt))) await sleep(10);
+      while (!(await this.#turns.take(attempt))) await sleep(10);
     } catch (error) {
       throw new SubagentError("unavailable", `Nothing was done, since it could not be undone: ${messageOf(error)}`);
     }
   }
 
   end(runId: string, callId: string): Promise<void> {
-    return this.#inTurn(async () => this.#active?.recorder.end(runId, callId));
+    return this.#turns.take(async () => this.#active?.recorder.end(runId, callId));
   }
 
   /** After a run's process has ended. */
   release(runId: string): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       this.#runs.delete(runId);
       if (this.isBusy) return;
       const scratch = this.#active?.scratch;
@@ -70,16 +71,16 @@ export class Recording {
   }
 
   beforeUserWrite(files: readonly string[]): Promise<void> {
-    return this.#inTurn(async () => this.#active?.recorder.beforeUserWrite(await realFiles(files)));
+    return this.#turns.take(async () => this.#active?.recorder.beforeUserWrite(await realFiles(files)));
   }
 
   afterUserWrite(files: readonly string[]): Promise<void> {
-    return this.#inTurn(async () => this.#active?.recorder.afterUserWrite(await realFiles(files)));
+    return this.#turns.take(async () => this.#active?.recorder.afterUserWrite(await realFiles(files)));
   }
 
   /** Runs work on the user's behalf, alone, so that no open command is blamed for it. `files` are real paths. */
   asUser<T>(files: readonly string[], work: () => Promise<T>): Promise<T> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       await this.#active?.recorder.beforeUserWrite(files);
       try {
         return await work();
@@ -101,12 +102,6 @@ export class Recording {
     if (this.#active) return this.#active;
     const scratch = new Scratch(this.#storage);
     return (this.#active = { scratch, recorder: new Recorder(scratch, this.#journalOf) });
-  }
-
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#queue.then(work);
-    this.#queue = result.catch(() => undefined);
-    return result;
   }
 }
 

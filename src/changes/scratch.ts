@@ -2,7 +2,8 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs/promises";
 import path from "node:path";
 import * as z from "zod";
-import { ifMissing } from "../system/files.ts";
+import { ifMissing, namesIn } from "../system/files.ts";
+import { isAlive } from "../system/processes.ts";
 import { Blobs, versionSchema } from "./blobs.ts";
 import { savedSnapshotSchema } from "./snapshot.ts";
 
@@ -46,7 +47,7 @@ export class Scratch {
   /** Takes over the folders of dead windows, each with the last time that its window was seen alive. */
   static async *orphans(storage: string): AsyncGenerator<{ scratch: Scratch; pending?: Pending; aliveAt: number }> {
     const home = path.join(storage, "recording");
-    for (const name of (await fs.readdir(home).catch(ifMissing)) ?? []) {
+    for (const name of await namesIn(home)) {
       if (isAlive(Number.parseInt(name))) continue;
       const scratch = new Scratch(storage);
       // Of two windows, only one can rename it.
@@ -71,13 +72,5 @@ export class Scratch {
   async remove(): Promise<void> {
     clearInterval(this.#heartbeat);
     await fs.rm(this.folder, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
   }
 }

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { readFile, rename } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
+import { parseJson } from "../protocol/json.ts";
+import { Turns } from "../system/turns.ts";
 import { type Finding, findingSchema } from "./finding.ts";
 import { type Snapshot, snapshotSchema } from "./snapshot.ts";
 
@@ -20,7 +22,7 @@ export class Book {
   readonly #file: string;
   readonly #isStored: (dispatchId: string) => boolean;
   readonly #findings = new Map<string, Finding>();
-  #syncing: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   /** A finding lasts as long as one of the dispatches that reported it `isStored`. */
   constructor(storage: string, isStored: (dispatchId: string) => boolean) {
@@ -46,14 +48,12 @@ export class Book {
 
   /** Takes in what other windows have stored, and stores what they lack. Resolves to the findings taken in. */
   sync(): Promise<Finding[]> {
-    const synced = this.#syncing.then(() => this.#exchange());
-    this.#syncing = synced.catch(() => undefined);
-    return synced;
+    return this.#turns.take(() => this.#exchange());
   }
 
   async #exchange(): Promise<Finding[]> {
     const text = existsSync(this.#file) ? await readFile(this.#file, "utf8") : undefined;
-    const stored = text === undefined ? undefined : parse(text);
+    const stored = text === undefined ? undefined : fileSchema.safeParse(parseJson(text)).data;
     if (text !== undefined && !stored) await rename(this.#file, `${this.#file}.unreadable`);
     if (stored && stored.version > VERSION)
       throw new Error(`${this.#file} was written by a later release, and is left as it is.`);
@@ -96,13 +96,5 @@ export class Book {
       return { ...finding, snapshot: snapshot && snapshots.get(snapshot) };
     });
     return JSON.stringify({ version: VERSION, snapshots: [...snapshots.keys()], findings });
-  }
-}
-
-function parse(text: string): z.infer<typeof fileSchema> | undefined {
-  try {
-    return fileSchema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
   }
 }

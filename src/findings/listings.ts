@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { gitFields } from "../git/git.ts";
+import { setRecent } from "../system/recent.ts";
 import { FileIndex } from "./file-index.ts";
 
 /** Below this many files, listing again is quick, and surer than a watcher. */
@@ -51,9 +52,7 @@ export class Listings {
         return index;
       }),
     };
-    this.#listings.delete(root);
-    this.#listings.set(root, listing);
-    for (const old of [...this.#listings.keys()].slice(0, -ROOTS_KEPT)) this.#listings.delete(old);
+    setRecent(this.#listings, root, listing, ROOTS_KEPT);
     return listing.index;
   }
 

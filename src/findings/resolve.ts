@@ -1,8 +1,8 @@
-import { existsSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
+import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { unescape } from "node:querystring";
-import { isWithin, moved } from "../system/paths.ts";
+import { statIfThere } from "../system/files.ts";
+import { expandHome, isWithin, moved } from "../system/paths.ts";
 import { FileIndex, fold } from "./file-index.ts";
 import { checkoutsOf, type Places } from "./places.ts";
 
@@ -94,7 +94,7 @@ export class Resolver {
   }
 
   *#rooted(name: string, native: string, listed: readonly string[]): Generator<readonly string[]> {
-    const path = resolve(name.replace(/^~/, homedir));
+    const path = resolve(expandHome(name));
     yield [moved(path, this.#worktree, this.#checkout)];
     yield [moved(path, this.#realTop, this.#top)];
     yield listed.filter((file) => fold(file) === fold(path));
@@ -164,11 +164,7 @@ export class Resolver {
 }
 
 function isFile(path: string): boolean {
-  try {
-    return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
-  } catch {
-    return false;
-  }
+  return statIfThere(path)?.isFile() ?? false;
 }
 
 /** The ways to read a name: as written, then without Markdown escapes, percent-encoding or a mention's `@`. */

@@ -1,6 +1,7 @@
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { git, gitFields, gitText } from "../git/git.ts";
+import { headOrEmptyTree } from "../git/objects.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import type { FindingsView } from "../protocol/findings.ts";
 import { readSource } from "./source.ts";
@@ -131,9 +132,8 @@ async function commitOf(folder: string, name: string): Promise<string> {
 }
 
 async function startOf(folder: string, changes: Changes): Promise<string> {
+  if (changes.kind !== "branch") return headOrEmptyTree(folder);
   const head = await commitOf(folder, "HEAD");
-  if (changes.kind !== "branch")
-    return head || gitText(folder, ["hash-object", "-t", "tree", "--stdin"], { input: "" });
   const base = await commitOf(folder, changes.base);
   if (!base) throw new SubagentError("invalid", `There is no branch or commit named "${changes.base}".`);
   const start = head && (await gitText(folder, ["merge-base", base, head], { accept: [1] }));

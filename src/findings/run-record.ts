@@ -3,7 +3,9 @@ import { appendFile, mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { type FindingsView, findingsViewSchema } from "../protocol/findings.ts";
+import { parseJson } from "../protocol/json.ts";
 import { type Link, linkSchema, type Target } from "../protocol/links.ts";
+import { Turns } from "../system/turns.ts";
 import { type Snapshot, snapshotSchema } from "./snapshot.ts";
 
 /** A text is known by its opening, since a surface may show only the start of a long one. */
@@ -32,7 +34,7 @@ function keyOf(text: string): string {
 export class RunRecord {
   readonly #file: string;
   readonly #entries: Entry[];
-  #writing: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   private constructor(file: string, entries: Entry[]) {
     this.#file = file;
@@ -41,14 +43,8 @@ export class RunRecord {
 
   /** A line that cannot be read costs only itself. */
   static async open(file: string): Promise<RunRecord> {
-    const lines = (await readFile(file, "utf8").catch(() => "")).split("\n").filter(Boolean);
-    const entries = lines.flatMap((line) => {
-      try {
-        return [entrySchema.parse(JSON.parse(line))];
-      } catch {
-        return [];
-      }
-    });
+    const lines = (await readFile(file, "utf8").catch(() => "")).split("\n");
+    const entries = lines.flatMap((line) => entrySchema.safeParse(parseJson(line)).data ?? []);
     return new RunRecord(file, entries);
   }
 
@@ -83,11 +79,9 @@ export class RunRecord {
 
   #add(entry: Entry): Promise<void> {
     this.#entries.push(entry);
-    const written = this.#writing.then(async () => {
+    return this.#turns.take(async () => {
       await mkdir(dirname(this.#file), { recursive: true });
       await appendFile(this.#file, `\n${JSON.stringify(entry)}`);
     });
-    this.#writing = written.catch(() => undefined);
-    return written;
   }
 }

@@ -1,4 +1,4 @@
-import { git, type GitOptions } from "./git.ts";
+import { git, type GitOptions, gitText } from "./git.ts";
 
 /** The bytes of blobs exactly as stored, in the order asked for. Undefined for one that the repository lacks. */
 export async function readBlobs(
@@ -15,4 +15,11 @@ export async function readBlobs(
     at = size === undefined ? start : start + Number(size) + 1;
     return size === undefined ? undefined : stdout.subarray(start, at - 1);
   });
+}
+
+/** What uncommitted changes are compared with. Before the first commit, everything is new. */
+export /** What uncommitted changes are compared with. Before the first commit, everything is new. */
+async function headOrEmptyTree(cwd: string): Promise<string> {
+  const head = await gitText(cwd, ["rev-parse", "--quiet", "--verify", "HEAD"], { accept: [1] });
+  return head || gitText(cwd, ["hash-object", "-t", "tree", "--stdin"], { input: "" });
 }

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
-import { git, gitFields, gitText } from "./git.ts";
+import { git, gitFields } from "./git.ts";
+import { headOrEmptyTree } from "./objects.ts";
 
 const MAX_OUTPUT_BYTES = 50_000;
 const UNTRACKED_SHOWN = 50;
@@ -89,12 +90,6 @@ async function commandLine(args: Arguments, cwd: string): Promise<string[]> {
       return ["blame", "--date=short", ...lines, ...rev, ...paths];
     }
   }
-}
-
-/** What uncommitted changes are compared with. Before the first commit, everything is new. */
-async function headOrEmptyTree(cwd: string): Promise<string> {
-  const head = await gitText(cwd, ["rev-parse", "--quiet", "--verify", "HEAD"], { accept: [1] });
-  return head || gitText(cwd, ["hash-object", "-t", "tree", "--stdin"], { input: "" });
 }
 
 /** A diff leaves out new files, which a reviewer would then never hear of. */

@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import { namesIn, statOf } from "../system/files.ts";
 import { readJsonLines } from "../system/json-lines.ts";
 import { JOURNAL_SUFFIX, journalFile, journalsFolder } from "../system/storage.ts";
+import { Turns } from "../system/turns.ts";
 import { Book, type Entry } from "./book.ts";
 import { readDigest, writeDigest } from "./digest.ts";
 import { journalRecordSchema } from "./journal-format.ts";
@@ -36,7 +37,7 @@ export class JournalReader {
   readonly #gone = new Set<string>();
   #account: Account | undefined;
   #undigestedBytes = 0;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(storage: string, ownWindowId: string) {
     this.#storage = storage;
@@ -45,14 +46,12 @@ export class JournalReader {
 
   /** The same object as last time, if nothing has changed. */
   read(): Promise<Account> {
-    const reading = this.#turn.then(() => this.#read());
-    this.#turn = reading.catch(() => {});
-    return reading;
+    return this.#turns.take(() => this.#read());
   }
 
   /** Saves the digest if it lags. A failure costs only time, as the journals hold everything. */
   async digest(): Promise<void> {
-    await this.#turn;
+    await this.#turns.take(() => undefined);
     if (!this.#books || this.#undigestedBytes < DIGEST_LAG_BYTES) return;
     this.#undigestedBytes = 0;
     await writeDigest(this.#storage, this.#books).catch(() => {});

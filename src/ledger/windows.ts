@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import * as z from "zod";
+import { isAlive } from "../system/processes.ts";
 import { newId } from "../system/storage.ts";
 
 /** A window touches its journal this often while it has live runs. */
@@ -22,12 +23,7 @@ export function thisWindow(workspace: string): WindowInfo {
 
 /** True only when it is certain, which it never is of a process on another machine. */
 export function hasExited(window: WindowInfo | undefined): boolean {
-  if (window?.host !== hostname()) return false;
-  try {
-    return !process.kill(window.pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
+  return window?.host === hostname() && !isAlive(window.pid);
 }
 
 /** Covers what a process id cannot: one that was reused, and storage that machines share. */

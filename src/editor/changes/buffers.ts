@@ -3,6 +3,7 @@ import path from "node:path";
 import * as vscode from "vscode";
 import { hunksBetween, type Lines, MAX_TEXT_BYTES } from "../../changes/lines.ts";
 import { mergeLines } from "../../changes/merge.ts";
+import { Turns } from "../../system/turns.ts";
 import { inert } from "../inert.ts";
 
 /** For this long after a write, the editor may not have reloaded the file yet. */
@@ -24,7 +25,7 @@ export class Buffers implements vscode.Disposable {
   readonly #bases = new WeakMap<vscode.TextDocument, Base>();
   readonly #report: (error: unknown) => void;
   #listeners: vscode.Disposable | undefined;
-  #queue = Promise.resolve();
+  readonly #turns = new Turns();
   #writtenAt = 0;
 
   constructor(report: (error: unknown) => void) {
@@ -130,7 +131,7 @@ export class Buffers implements vscode.Disposable {
   }
 
   #inTurn(work: () => Promise<void>): Promise<void> {
-    return (this.#queue = this.#queue.then(work).catch(this.#report));
+    return this.#turns.take(work).catch(this.#report);
   }
 }
 

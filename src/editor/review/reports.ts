@@ -12,6 +12,7 @@ import { findRun } from "../../run/select.ts";
 import type { RunState } from "../../run/state.ts";
 import { paced, type Work } from "../../system/pace.ts";
 import { isWithin } from "../../system/paths.ts";
+import { setRecent } from "../../system/recent.ts";
 import { dispatchFolder } from "../../system/storage.ts";
 import type { Services } from "../services.ts";
 
@@ -48,9 +49,7 @@ export class Reports {
   record(dispatchId: string, runId: string): Promise<RunRecord> {
     const file = join(dispatchFolder(this.#services.storage, dispatchId), `links-${runId}.jsonl`);
     const record = this.#records.get(file) ?? RunRecord.open(file);
-    this.#records.delete(file);
-    this.#records.set(file, record);
-    for (const old of [...this.#records.keys()].slice(0, -RECORDS_KEPT)) this.#records.delete(old);
+    setRecent(this.#records, file, record, RECORDS_KEPT);
     return record;
   }
 

@@ -4,6 +4,7 @@ import { type Finding, fileOf, moveTo, stamp } from "../../findings/finding.ts";
 import { findMoved, snapshotOf } from "../../findings/snapshot.ts";
 import type { Lines } from "../../findings/source.ts";
 import { isWithin, moved } from "../../system/paths.ts";
+import { Turns } from "../../system/turns.ts";
 import { currentSource, unsavedDocument } from "./code.ts";
 import type { Reports } from "./reports.ts";
 
@@ -23,7 +24,7 @@ export class Tracker {
   readonly #missing = new Map<string, number>();
   #created: string[] = [];
   #timer: NodeJS.Timeout | undefined;
-  #working: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(book: Book, reports: Reports, onMoved: (done: Promise<unknown>) => void) {
     this.#book = book;
@@ -61,9 +62,7 @@ export class Tracker {
 
   /** For work that moves findings, so that none is moved by two at once. */
   exclusively<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.#working.then(work);
-    this.#working = done.catch(() => undefined);
-    return done;
+    return this.#turns.take(work);
   }
 
   #in(file: string): Finding[] {
@@ -133,10 +132,10 @@ export class Tracker {
     const isNews = findings.some(({ outdated }) => !outdated);
     const listed = isNews ? (await this.#reports.indexes()).flatMap((index) => [...index.files()]) : [];
     const [snapshot] = findings.flatMap((finding) => finding.snapshot ?? []).toSorted((a, b) => b.at - a.at);
-    const moved =
+    const renamed =
       snapshot && (await findMoved(file, snapshot, [...listed, ...(this.#missing.has(file) ? created : [])]));
-    for (const finding of this.#in(file)) Object.assign(finding, moved ? { files: [moved] } : { outdated: true });
-    if (moved) await this.#followFile(moved);
+    for (const finding of this.#in(file)) Object.assign(finding, renamed ? { files: [renamed] } : { outdated: true });
+    if (renamed) await this.#followFile(renamed);
     else if (isNews) this.#missing.set(file, Date.now());
   }
 }
