@@ -10,7 +10,7 @@ const REVIEWING = /review|audit|critic|inspect|审查/i;
 function pathsOf(run: RunState, tools: readonly string[]): string[] {
   return run.items.flatMap((item) => {
     const path = item.kind === "tool" && item.state === "ok" && tools.includes(item.name) && item.args.path;
-    return typeof path === "string" && !path.startsWith("file:") ? [toolPath(path.replace(/^@/, ""), run.cwd)] : [];
+    return typeof path === "string" && !path.startsWith("file:") ? [toolPath(path, run.cwd)] : [];
   });
 }
 

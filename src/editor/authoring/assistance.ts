@@ -10,7 +10,7 @@ import type { Inventory } from "../../protocol/bridge.ts";
 import { type ModelInfo, modelName } from "../../protocol/models.ts";
 import { formatTokens, headline } from "../../run/format.ts";
 import { registerCommands } from "../commands/register.ts";
-import { OWN_TOOLS } from "../lm/names.ts";
+import { OUR_LM_TOOLS } from "../lm/names.ts";
 import type { Services } from "../services.ts";
 import { ownSpelling, type Slot, slotAt } from "./cursor.ts";
 import { DEFINITION_FILES, definitionIn, folderOf, originOf } from "./documents.ts";
@@ -51,7 +51,7 @@ export function registerAssistance(parts: Parts): void {
       case "excludeTools": {
         const soon = await Promise.race([inventory(), delay(PATIENCE_MS, undefined)]);
         const fromPi = soon?.tools.filter((name) => !Object.hasOwn(TOOLS, name)) ?? [];
-        const fromEditor = vscode.lm.tools.filter(({ name }) => !OWN_TOOLS.includes(name));
+        const fromEditor = vscode.lm.tools.filter(({ name }) => !OUR_LM_TOOLS.includes(name));
         return [
           ...Object.entries(TOOLS),
           ...(slot.key === "tools" ? [["none", "No tools at all."] satisfies Option] : []),

@@ -2,14 +2,14 @@ import * as vscode from "vscode";
 import type { HostTool } from "../../dispatch/ports.ts";
 import { withToken } from "./cancellation.ts";
 import { textOf } from "./messages.ts";
-import { OWN_TOOLS } from "./names.ts";
+import { OUR_LM_TOOLS } from "./names.ts";
 
 /** About what pi's own tools return at most. */
 const MAX_OUTPUT_CHARS = 50_000;
 
 /** A language-model tool of another extension or an MCP server. The editor asks for its confirmation in a dialog. */
 export function editorTool(name: string): HostTool | undefined {
-  const tool = OWN_TOOLS.includes(name) ? undefined : vscode.lm.tools.find((each) => each.name === name);
+  const tool = OUR_LM_TOOLS.includes(name) ? undefined : vscode.lm.tools.find((each) => each.name === name);
   if (!tool) return undefined;
   return {
     name,

@@ -7,4 +7,4 @@ export const DEFAULT_ID = "default";
 export const OPEN_CHAT = "workbench.action.chat.open";
 export const RUN_TOOL = "run_subagents";
 /** Delegation and authoring reach a child only through the dispatcher's own gates. */
-export const OWN_TOOLS: readonly string[] = [RUN_TOOL, CREATE_TOOL];
+export const OUR_LM_TOOLS: readonly string[] = [RUN_TOOL, CREATE_TOOL];
