@@ -120,7 +120,8 @@ export class FrozenIndex {
   }
 
   get #env(): Record<string, string> {
-    return { GIT_INDEX_FILE: this.file };
+    // If a command removes an inner repository's `.git`, git finds the outer one, and would list that one's files.
+    return { GIT_INDEX_FILE: this.file, GIT_WORK_TREE: this.root };
   }
 
   async #resolve(...query: string[]): Promise<string> {

@@ -312,3 +312,10 @@ test("a diff too long for a model names the files that it leaves out", async () 
   );
   await run.end();
 });
+
+test("the files of an inner repository that loses its .git are not taken for new ones", async () => {
+  const repo = createRepo({ README: "outer\n" });
+  repo.write({ "inner/README": "inner\n" });
+  createRepo({}, repo.path("inner"));
+  expect(await roundTrip(repo, "rm -rf inner/.git; echo x > inner/new")).toEqual(["inner/new"]);
+});
