@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { existsSync } from "node:fs";
 import path from "node:path";
 import * as z from "zod";
 import { realTarget } from "../system/files.ts";
@@ -75,10 +76,13 @@ export class Snapshot {
 
   /** What differs from the known state, which then moves on. `unseen` names what cannot be recorded. */
   async advance(skip: (file: string) => boolean): Promise<{ differences: Difference[]; unseen: string[] }> {
-    const { changed, ignored, nested } = await this.#index.list();
+    // git cannot be asked about a repository that was deleted whole, but its uncommitted work has copies.
+    const gone = !existsSync(this.root);
+    const { changed, ignored, nested } = gone ? { changed: [], ignored: [], nested: [] } : await this.#index.list();
     const names = [...changed, ...this.#seen.keys()].filter((name) => !skip(path.join(this.root, name)));
     const differences = await this.#compare(names);
     const unseen = [...nested.map((name) => `${name}/`), ...changed.filter((name) => name.includes("\uFFFD"))];
+    if (gone) unseen.push(`the committed files of ${path.basename(this.root)}`);
     for (const name of ignored) this.#ignored.add(name);
     return { differences, unseen: unseen.filter((name) => !this.#isIgnored(name)) };
   }

@@ -319,3 +319,16 @@ test("the files of an inner repository that loses its .git are not taken for new
   createRepo({}, repo.path("inner"));
   expect(await roundTrip(repo, "rm -rf inner/.git; echo x > inner/new")).toEqual(["inner/new"]);
 });
+
+test("the uncommitted work of an inner repository that is deleted whole comes back", async () => {
+  const repo = createRepo();
+  repo.write({ "inner/f": "f\n" });
+  createRepo({}, repo.path("inner")).write({ f: "mine\n", new: "mine\n" });
+  const { start, undo } = createChanges(repo.dir);
+  const run = await start();
+  await run.shell("rm -rf inner");
+  await run.end();
+  expect(run.view().notes).toEqual(["Shell changes to the committed files of inner are not recorded."]);
+  await undo(run.dispatchId);
+  expect([repo.read("inner/f"), repo.read("inner/new")]).toEqual(["mine\n", "mine\n"]);
+});
