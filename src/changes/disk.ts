@@ -5,7 +5,7 @@ import { contains } from "../system/paths.ts";
 import { type Blobs, same, type Version } from "./blobs.ts";
 
 /** A file's times come from a clock that can be this far behind ours. */
-const CLOCK_SLACK_MS = 20;
+export const CLOCK_SLACK_MS = 20;
 
 export interface Write {
   file: string;

@@ -6,6 +6,7 @@ import { realTarget } from "../system/files.ts";
 import { relativeName } from "../system/paths.ts";
 import { mapFiles } from "./batches.ts";
 import { type Blobs, same, stampOf, statFile, unkept, type Version, versionSchema } from "./blobs.ts";
+import { CLOCK_SLACK_MS } from "./disk.ts";
 import { FrozenIndex } from "./frozen-index.ts";
 
 /** Of uncommitted files, for one scan. What is past it is watched, but not copied. */
@@ -28,6 +29,7 @@ export const savedSnapshotSchema = z.object({
   root: z.string(),
   seen: z.array(z.tuple([z.string(), seenSchema])),
   ignored: z.array(z.string()),
+  since: z.number().optional(),
 });
 type Saved = z.infer<typeof savedSnapshotSchema>;
 
@@ -44,6 +46,8 @@ export class Snapshot {
   readonly #storage: string;
   #seen: Map<string, Seen>;
   #ignored: Set<string>;
+  /** The time of the last reset. */
+  #since: number;
 
   constructor(
     root: string,
@@ -56,14 +60,16 @@ export class Snapshot {
     this.#storage = storage;
     this.#seen = new Map(saved?.seen);
     this.#ignored = new Set(saved?.ignored);
+    this.#since = saved?.since ?? 0;
   }
 
   toJSON(): Saved {
-    return { root: this.root, seen: [...this.#seen], ignored: [...this.#ignored] };
+    return { root: this.root, seen: [...this.#seen], ignored: [...this.#ignored], since: this.#since };
   }
 
   /** Takes the present state as known. */
   async reset(): Promise<void> {
+    this.#since = Date.now();
     const { changed, ignored, nested, irregular, submodules } = await this.#index.renew();
     if (changed.length > MOST_UNCOMMITTED) {
       throw new Error(`${this.root} has more than ${MOST_UNCOMMITTED} uncommitted files.`);
@@ -80,8 +86,11 @@ export class Snapshot {
     const gone = !existsSync(this.root);
     const { changed, ignored, nested } = gone ? { changed: [], ignored: [], nested: [] } : await this.#index.list();
     const names = [...changed, ...this.#seen.keys()].filter((name) => !skip(path.join(this.root, name)));
-    const differences = await this.#compare(names);
+    const found = await this.#compare(names);
+    const moved = await this.#movedFromIgnored(found, ignored);
+    const differences = found.filter(({ file }) => !moved.has(file));
     const unseen = [...nested.map((name) => `${name}/`), ...changed.filter((name) => name.includes("\uFFFD"))];
+    for (const file of moved) unseen.push(relativeName(this.root, file));
     if (gone) unseen.push(`the committed files of ${path.basename(this.root)}`);
     for (const name of ignored) this.#ignored.add(name);
     return { differences, unseen: unseen.filter((name) => !this.#isIgnored(name)) };
@@ -119,6 +128,25 @@ export class Snapshot {
         differences.push({ file: path.join(this.root, name), before, after: seen.version });
     }
     return differences;
+  }
+
+  /**
+   * Added files that are older than the command, where something ignored has gone. An undo could not put such a file
+   * back, and would delete the only copy.
+   */
+  async #movedFromIgnored(differences: readonly Difference[], ignored: readonly string[]): Promise<Set<string>> {
+    const restorable = new Set(differences.map(({ before }) => before?.id));
+    const added = differences.filter(({ before, after }) => !before && !restorable.has(after?.id));
+    if (added.length === 0) return new Set();
+    const still = new Set([...ignored, ".git", ".git/"]);
+    const isGone = (name: string): boolean => !still.has(name) && !existsSync(path.join(this.root, name));
+    if (![...this.#ignored].some(isGone)) return new Set();
+    const old = await mapFiles(added, async ({ file }) => {
+      const stats = await statFile(file);
+      // A file system without creation times gives 0.
+      return stats && stats.birthtimeMs > 0 && stats.birthtimeMs < this.#since - CLOCK_SLACK_MS ? [file] : [];
+    });
+    return new Set(old.flat());
   }
 
   async #look(names: readonly string[]): Promise<Map<string, Seen>> {

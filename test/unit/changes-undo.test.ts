@@ -10,6 +10,7 @@ import {
   utimesSync,
 } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { journalFile } from "../../src/changes/journal.ts";
 import { createChanges, numbered, treeOf } from "../support/changes.ts";
@@ -331,4 +332,17 @@ test("the uncommitted work of an inner repository that is deleted whole comes ba
   expect(run.view().notes).toEqual(["Shell changes to the committed files of inner are not recorded."]);
   await undo(run.dispatchId);
   expect([repo.read("inner/f"), repo.read("inner/new")]).toEqual(["mine\n", "mine\n"]);
+});
+
+test("undo does not delete an ignored file that was moved to a name that is not ignored", async () => {
+  const repo = createRepo({ ".gitignore": "/conf/key\n", "conf/a": "a\n" });
+  repo.write({ "conf/key": "the only copy\n" });
+  await sleep(50);
+  const { start, undo } = createChanges(repo.dir);
+  const run = await start();
+  await run.shell("mv conf settings; echo n > new");
+  expect(await run.end()).toEqual(["conf/a", "new", "settings/a"]);
+  expect(run.view().notes).toEqual(["Shell changes to settings/key are not recorded."]);
+  await undo(run.dispatchId);
+  expect(repo.read("settings/key")).toBe("the only copy\n");
 });
