@@ -56,6 +56,7 @@ export class FrozenIndex {
   /** Of the index that the copy was made from. */
   #stamp: string | undefined;
   #commonFolder: Promise<string> | undefined;
+  #fileMode: Promise<string> | undefined;
 
   constructor(root: string, file: string) {
     this.root = root;
@@ -128,6 +129,12 @@ export class FrozenIndex {
     return path.resolve(this.root, await gitText(this.root, ["rev-parse", ...query]));
   }
 
+  /** If so, the index says nothing of the execute bit on disk. */
+  async #ignoresModes(): Promise<boolean> {
+    this.#fileMode ??= gitText(this.root, ["config", "--type=bool", "--default=true", "core.fileMode"]);
+    return (await this.#fileMode) === "false";
+  }
+
   async #survey(small: boolean): Promise<Pick<Survey, "irregular" | "submodules">> {
     const options = { env: { ...this.#env, GIT_LITERAL_PATHSPECS: "0" } };
     const notLfs = ["--", ".", ":(exclude,attr:filter=lfs)"];
@@ -167,7 +174,8 @@ export class FrozenIndex {
   /** git stores text with LF and large files as pointers. The size in the index tells what was really on disk. */
   async #original({ mode, size }: Indexed, stored: Buffer, now: Version, blobs: Blobs): Promise<Version | undefined> {
     const executable = mode === "100755" && process.platform !== "win32";
-    const alike = now && !now.link && now.mode !== 0 && Boolean(now.mode & 0o100) === executable;
+    const alike =
+      now && !now.link && now.mode !== 0 && (Boolean(now.mode & 0o100) === executable || (await this.#ignoresModes()));
     const usual = process.platform === "win32" ? 0o666 : executable ? 0o755 : 0o644;
     const permissions = alike ? now.mode : usual;
     const link = mode === "120000";

@@ -346,3 +346,10 @@ test("undo does not delete an ignored file that was moved to a name that is not 
   await undo(run.dispatchId);
   expect(repo.read("settings/key")).toBe("the only copy\n");
 });
+
+test("where git ignores modes, undo leaves the execute bit as it is", async () => {
+  const repo = createRepo({ "run.sh": "#!\n" });
+  repo.git("config", "core.fileMode", "false");
+  chmodSync(repo.path("run.sh"), 0o755);
+  await roundTrip(repo, "echo x >> run.sh");
+});
