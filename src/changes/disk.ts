@@ -22,7 +22,7 @@ export async function writeVersion(blobs: Blobs, { file, from, to }: Write): Pro
   if (path.relative(folder, await realTarget(folder)) !== "" || !same(await blobs.capture(file), from)) return false;
   const stats = await fs.lstat(file).catch(ifMissing);
   if (stats && !from) {
-    if (!(await removeEmptyFolder(file))) return false;
+    if (!stats.isDirectory() || !(await removeEmptyTree(file))) return false;
   } else if (from && (!to || to.link || from.link)) await fs.unlink(file);
   if (!to) return true;
   await fs.mkdir(folder, { recursive: true });
@@ -47,6 +47,14 @@ export async function folderMadeSince(file: string, time: number): Promise<strin
 export async function removeEmptyFolders(file: string, top: string): Promise<void> {
   const folder = path.dirname(file);
   if (contains(top, folder) && (await removeEmptyFolder(folder))) await removeEmptyFolders(folder, top);
+}
+
+/** Removes a folder that holds nothing but folders. */
+async function removeEmptyTree(folder: string): Promise<boolean> {
+  const entries = await fs.readdir(folder, { withFileTypes: true }).catch(() => undefined);
+  if (!entries?.every((entry) => entry.isDirectory())) return false;
+  for (const { name } of entries) if (!(await removeEmptyTree(path.join(folder, name)))) return false;
+  return removeEmptyFolder(folder);
 }
 
 function removeEmptyFolder(folder: string): Promise<boolean> {

@@ -353,3 +353,7 @@ test("where git ignores modes, undo leaves the execute bit as it is", async () =
   chmodSync(repo.path("run.sh"), 0o755);
   await roundTrip(repo, "echo x >> run.sh");
 });
+
+test("a file takes the place of a folder that had folders in it", async () => {
+  await roundTrip(createRepo({ "dir/deep/f": "f\n" }), "rm -r dir; echo x > dir");
+});
