@@ -31,22 +31,26 @@ export async function copyFiles(
   names: readonly string[],
   signal: AbortSignal,
 ): Promise<string[]> {
-  await mapFiles(new Set(names.map((name) => path.dirname(name))), (folder) =>
+  const found = await mapFiles(names, async (name) => {
+    signal.throwIfAborted();
+    const stats = await statFile(path.join(origin, name));
+    return stats ? [{ name, link: stats.isSymbolicLink() }] : [];
+  });
+  // The index may name files in a folder whose place a file or a link has taken.
+  const present = found.flat();
+  await mapFiles(new Set(present.map(({ name }) => path.dirname(name))), (folder) =>
     fs.mkdir(path.join(root, folder), { recursive: true }),
   );
-  const copied = await mapFiles(names, async (name) => {
+  return mapFiles(present, async ({ name, link }) => {
     signal.throwIfAborted();
     const [from, to] = [path.join(origin, name), path.join(root, name)];
-    const stats = await statFile(from);
-    if (!stats) return [];
-    if (stats.isSymbolicLink()) {
+    if (link) {
       // A link into the workspace by its full path would let writes out of the checkout.
       const target = await fs.readlink(from);
       await fs.symlink(path.isAbsolute(target) && contains(origin, target) ? moved(target, origin, root) : target, to);
     } else await fs.copyFile(from, to, constants.COPYFILE_FICLONE);
-    return [name];
+    return name;
   });
-  return copied.flat();
 }
 
 /**

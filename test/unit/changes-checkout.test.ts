@@ -121,3 +121,12 @@ test("a checkout in which nothing was done is removed", async () => {
   await run.end();
   await until(() => !existsSync(run.cwd) && !run.view()?.checkout, "the checkout to go");
 });
+
+test("a checkout is made where a tracked folder has become a file or a link, or has gone", async () => {
+  const repo = createRepo({ "file/f": "f", "link/f": "f", "gone/f": "f", "real/f": "f" });
+  for (const name of ["file", "link", "gone"]) rmSync(repo.path(name), { recursive: true });
+  repo.write({ file: "now a file" });
+  symlinkSync("real", repo.path("link"));
+  const run = await createChanges(repo.dir).start(undefined, isolated);
+  expect(treeOf(run.cwd)).toEqual(treeOf(repo.dir));
+});
