@@ -110,7 +110,9 @@ export async function workIn(checkout: Checkout, blobs: Blobs): Promise<Differen
     listFiles(root, ["--others"], env),
   ]);
   const changed = batchesOf(raw, 2).map(([, name = ""]) => name);
-  const names = new Set([...changed, ...added, ...checkout.touched, ...applied.keys()]);
+  // The checkout's repository is its own: nothing of it may reach the user's.
+  const touched = checkout.touched.filter((name) => !/(^|\/)\.git(\/|$)/i.test(name));
+  const names = new Set([...changed, ...added, ...touched, ...applied.keys()]);
   const listed = (await gitText(root, ["ls-files", "-z", "--stage"], { env })).matchAll(/(\d+) (\w+) 0\t([^\0]*)/g);
   const based = [...listed].filter(([, , , name = ""]) => names.has(name));
   const starts = new Map<string, Version>();

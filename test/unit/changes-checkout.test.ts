@@ -130,3 +130,16 @@ test("a checkout is made where a tracked folder has become a file or a link, or 
   const run = await createChanges(repo.dir).start(undefined, isolated);
   expect(treeOf(run.cwd)).toEqual(treeOf(repo.dir));
 });
+
+test("Apply leaves the user's .git alone, whatever was written in the checkout's", async () => {
+  const repo = createRepo({ f: "f\n" });
+  const dotGit = treeOf(repo.path(".git"));
+  const { start, changes } = createChanges(repo.dir);
+  const run = await start(undefined, isolated);
+  await run.write(".git/config", "[core]\nrepositoryformatversion = 0\n");
+  await run.write(".git/hooks/pre-commit", "#!/bin/sh\n");
+  await run.write(".gitignore", "x\n");
+  await run.end();
+  expect(await changes.apply(run.id)).toMatchObject({ written: [repo.path(".gitignore")] });
+  expect(treeOf(repo.path(".git"))).toEqual(dotGit);
+});
