@@ -89,6 +89,12 @@ export async function lendHistory(origin: string, root: string): Promise<string[
   return [...new Set([head, ...refs.split("\n").map((line) => line.split(" ")[0] ?? "")])].filter(Boolean);
 }
 
+/** Files in the checkout's own index that match an ignore rule, as after `git add -f` or `git mv`. */
+export function trackedThoughIgnored(root: string): Promise<string[]> {
+  const query = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"];
+  return gitFields(root, query, { env: { GIT_DIR: path.join(root, ".git") } }).catch(() => []);
+}
+
 /** Whether a stash or another branch holds new commits, of which the checkout's files show nothing. */
 export async function hasSideWork(root: string, starts: readonly string[]): Promise<boolean> {
   const input = starts.map((commit) => `^${commit}\n`).join("");

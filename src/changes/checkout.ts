@@ -7,7 +7,7 @@ import { ifMissing, namesIn, realTarget } from "../system/files.ts";
 import { relativeName } from "../system/paths.ts";
 import { batchesOf, mapFiles } from "./batches.ts";
 import { type Blobs, MAX_KEPT_BYTES, same, unkept, type Version, versionSchema } from "./blobs.ts";
-import { copyFiles, lendHistory, listFiles } from "./checkout-files.ts";
+import { copyFiles, lendHistory, listFiles, trackedThoughIgnored } from "./checkout-files.ts";
 import type { Difference } from "./snapshot.ts";
 
 const recordSchema = z.object({
@@ -105,14 +105,15 @@ export async function workIn(checkout: Checkout, blobs: Blobs): Promise<Differen
   const { root, origin } = checkout;
   const env = baseOf(checkout);
   const applied = new Map(checkout.applied);
-  const [raw, added] = await Promise.all([
+  const [raw, added, forced] = await Promise.all([
     gitFields(root, ["diff-files", "--raw", "-z", "--no-abbrev", "--no-renames"], { env }),
     listFiles(root, ["--others"], env),
+    trackedThoughIgnored(root),
   ]);
   const changed = batchesOf(raw, 2).map(([, name = ""]) => name);
   // The checkout's repository is its own: nothing of it may reach the user's.
   const touched = checkout.touched.filter((name) => !/(^|\/)\.git(\/|$)/i.test(name));
-  const names = new Set([...changed, ...added, ...touched, ...applied.keys()]);
+  const names = new Set([...changed, ...added, ...forced, ...touched, ...applied.keys()]);
   const listed = (await gitText(root, ["ls-files", "-z", "--stage"], { env })).matchAll(/(\d+) (\w+) 0\t([^\0]*)/g);
   const based = [...listed].filter(([, , , name = ""]) => names.has(name));
   const starts = new Map<string, Version>();

@@ -143,3 +143,14 @@ test("Apply leaves the user's .git alone, whatever was written in the checkout's
   expect(await changes.apply(run.id)).toMatchObject({ written: [repo.path(".gitignore")] });
   expect(treeOf(repo.path(".git"))).toEqual(dotGit);
 });
+
+test("Apply brings files that git tracks in spite of an ignore rule", async () => {
+  const repo = createRepo({ "lib/old": "o\n", "lib/same": "s\n" });
+  repo.commit("Ignore", { ".gitignore": "lib/\n" });
+  const { start, changes } = createChanges(repo.dir);
+  const run = await start(undefined, isolated);
+  await run.shell("git mv lib/old lib/moved; echo x | tee lib/forced lib/built; git add -f lib/forced");
+  await run.end();
+  await changes.apply(run.id);
+  expect(Object.keys(treeOf(repo.path("lib")))).toEqual(["forced", "moved", "same"]);
+});
