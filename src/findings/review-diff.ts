@@ -59,13 +59,14 @@ export async function collectChanges(folder: string, changes: Changes, signal?: 
   const paths = [...tracked.keys(), ...untracked];
   const declared = await generatedByAttribute(folder, paths);
   const material: Material = { patches: [], skipped: [] };
-  for (const path of paths) {
+  // After `git rm --cached`, a file is both deleted and new.
+  for (const [path, patch] of [...tracked, ...untracked.map((name) => [name, undefined] as const)]) {
     signal?.throwIfAborted();
     const isGenerated = declared.get(path) ?? GENERATED_NAME.test(path);
     const named = LOCK_FILE.test(path) ? "lock file" : isGenerated ? "generated" : undefined;
     const { reason, text } = named
       ? { reason: named, text: "" }
-      : await patchOf(folder, path, tracked.get(path), declared.has(path));
+      : await patchOf(folder, path, patch, declared.has(path));
     if (reason) material.skipped.push({ path, reason });
     else material.patches.push({ path, text });
   }

@@ -117,3 +117,10 @@ test("a large diff is shared out by file, and a large file by lines, with nothin
   expect(Number(line)).toBe(Number(name) + 1);
   expect(reviewTasks("it", shares, [], undefined)[4]).toMatch(/Part 5 of 5.*\n`{5}diff\n/s);
 });
+
+test("a file that was taken out of the index is reviewed as it is now", async () => {
+  const repo = createRepo({ "a.ts": "old\n" });
+  repo.git("rm", "--cached", "a.ts");
+  repo.write({ "a.ts": "new\n" });
+  expect(textOf(await collectChanges(repo.dir, { kind: "uncommitted" })).match(/^[-+]\w+/gm)).toEqual(["-old", "+new"]);
+});
