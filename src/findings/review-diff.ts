@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { git, gitFields, gitText } from "../git/git.ts";
@@ -70,7 +71,26 @@ export async function collectChanges(folder: string, changes: Changes, signal?: 
     if (reason) material.skipped.push({ path, reason });
     else material.patches.push({ path, text });
   }
+  for (const path of changes.kind === "staged" ? [] : await dirtySubmodules(folder, signal)) {
+    material.skipped.push({ path: `${path}/`, reason: "another repository" });
+  }
   return material;
+}
+
+/** The diff does not look inside submodules. Each is asked on its own, so that its filters are turned off too. */
+async function dirtySubmodules(folder: string, signal: AbortSignal | undefined): Promise<string[]> {
+  const entries = await gitFields(folder, ["ls-files", "-z", "--stage"], { signal });
+  const links = entries.filter((entry) => entry.startsWith("160000 "));
+  const dirty: string[] = [];
+  for (const path of new Set(links.map((entry) => entry.slice(entry.indexOf("\t") + 1)))) {
+    const inner = join(folder, path);
+    if (!existsSync(join(inner, ".git"))) continue;
+    // One that cannot be read is listed too.
+    const status = await gitText(inner, ["status", "--porcelain", "-unormal"], { signal }).catch(() => undefined);
+    signal?.throwIfAborted();
+    if (status !== "" || (await dirtySubmodules(inner, signal)).length > 0) dirty.push(path);
+  }
+  return dirty;
 }
 
 async function patchOf(

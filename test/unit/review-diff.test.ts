@@ -124,3 +124,15 @@ test("a file that was taken out of the index is reviewed as it is now", async ()
   repo.write({ "a.ts": "new\n" });
   expect(textOf(await collectChanges(repo.dir, { kind: "uncommitted" })).match(/^[-+]\w+/gm)).toEqual(["-old", "+new"]);
 });
+
+test("a submodule with uncommitted work is listed as left out", async () => {
+  const repo = createRepo();
+  const { dir } = createRepo({ "s.ts": "s\n" });
+  for (const name of ["clean", "dirty"]) repo.git("-c", "protocol.file.allow=always", "submodule", "add", dir, name);
+  repo.commit("Add submodules");
+  repo.write({ "dirty/s.ts": "changed\n" });
+  expect(await collectChanges(repo.dir, { kind: "uncommitted" })).toEqual({
+    patches: [],
+    skipped: [{ path: "dirty/", reason: "another repository" }],
+  });
+});
