@@ -16,9 +16,9 @@ export function enforceBudgets(bridge: Bridge): (advice: Advice) => void {
     return bridge.phase === "running" && (await host.call("permit", kind).catch(() => false));
   }
 
+  /** The tool guard hides the tools. Deactivating them would be stored in the session, and outlast this process. */
   function follow({ lastTurn }: Advice): void {
     bridge.lastTurn ||= lastTurn;
-    if (lastTurn) pi.setActiveTools([]);
   }
 
   pi.on("turn_start", async (_event, ctx) => {

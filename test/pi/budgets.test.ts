@@ -97,6 +97,19 @@ test("Continue resumes a stopped step with its context, and then the rest of its
   ]);
 });
 
+test("Continue gives pi's default tools back to an agent that lists none", async () => {
+  const rig = await createRig({
+    home: { files: { "agents/open.md": agent("systemPrompt: replace") } },
+    script: ({ tools, turn }) => (tools.length > 0 && turn === 0 ? callTool("bash", { command: "true" }) : "So far."),
+  });
+  const { id } = await rig.dispatcher.run({ agent: "open", task: "Go", maxTurns: 2 });
+  expect(rig.model.requests.at(-1)!.tools).toEqual([]);
+
+  await rig.dispatcher.resume(id, rig.latest().runs[0]!.id);
+
+  expect(rig.model.requests.at(-1)!.tools).toEqual(["read", "bash", "edit", "write"]);
+});
+
 test("an unpriced model's cost is unknown, and no cap is taken on trust", async () => {
   const rig = await createRig({
     settings: { defaultModel: "unpriced" },
