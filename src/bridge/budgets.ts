@@ -12,7 +12,7 @@ export function enforceBudgets(bridge: Bridge): (advice: Advice) => void {
   let allowedAhead = false;
   let answered = false;
 
-  async function mayRequest(kind: "turn" | "other"): Promise<boolean> {
+  async function mayRequest(kind: "turn" | "summary" | "other"): Promise<boolean> {
     return bridge.phase === "running" && (await host.call("permit", kind).catch(() => false));
   }
 
@@ -38,7 +38,7 @@ export function enforceBudgets(bridge: Bridge): (advice: Advice) => void {
 
   // A summary after the final answer would be paid for and never read.
   pi.on("session_before_compact", async () => {
-    if (answered || !(await mayRequest("other"))) return { cancel: true };
+    if (answered || !(await mayRequest("summary"))) return { cancel: true };
     allowedAhead = false;
     return undefined;
   });

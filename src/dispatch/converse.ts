@@ -15,6 +15,7 @@ import { failure } from "./schedule.ts";
 const ABORT_MS = 1500;
 /** pi says nothing when one of its extensions swallows a prompt. */
 const BEGIN_MS = 30_000;
+const UNREPORTED: Tally = { ...NO_SPEND, caveats: ["at-least"] };
 
 /** The exchange with one process, from the task to the moment that pi has settled or must be given up. */
 export class Conversation {
@@ -28,6 +29,8 @@ export class Conversation {
   #stopped: Outcome | undefined;
   #reply: ReplyEnd | undefined;
   #requestOut = false;
+  /** pi reports the usage of a summary only if it succeeds. */
+  #summaryOut = false;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(job: Job, child: PiChild, caps: readonly Cap[]) {
@@ -46,7 +49,7 @@ export class Conversation {
     const [job, child] = [this.#job, this.#child];
     const { binding, tools, step } = job.spec;
     const advise = (): ReturnType<Meter["advise"]> => (tools.length > 0 ? this.#meter.advise() : { lastTurn: false });
-    Object.assign(child.bridge.handlers, { advise, permit: (kind: string) => this.#permit(kind === "turn") });
+    Object.assign(child.bridge.handlers, { advise, permit: (kind: string) => this.#permit(kind) });
     child.attach(job.id, (event) => this.#onEvent(event));
 
     const fail = (error: unknown): void => {
@@ -76,16 +79,21 @@ export class Conversation {
     clearTimeout(this.#timer);
     this.#ended.abort();
     this.clock.stop();
-    if (this.#requestOut) this.#spend({ ...NO_SPEND, caveats: ["at-least"] });
+    if (this.#requestOut || this.#summaryOut) this.#spend(UNREPORTED);
     const budget = this.#meter.lastTurnTaken();
     return this.#stopped ?? (budget ? { status: "budget", budget } : outcomeOf(this.#reply, step.agent));
   }
 
-  #permit(isTurn: boolean): boolean {
+  #permit(kind: string): boolean {
+    const isTurn = kind === "turn";
     const budget = this.#meter.stop();
     if (isTurn && budget) this.#stopped ??= { status: "budget", budget };
     const allowed = !budget && !this.#stopped;
     if (isTurn) this.#requestOut = allowed;
+    if (kind !== "other") {
+      if (this.#summaryOut) this.#spend(UNREPORTED);
+      this.#summaryOut = allowed && kind === "summary";
+    }
     return allowed;
   }
 
@@ -110,6 +118,7 @@ export class Conversation {
         return clearTimeout(this.#timer);
       case "usage": {
         const { reply, tally, model } = event;
+        if (!model) this.#summaryOut = false;
         if (!reply) return this.#spend(tally, model);
         // pi records an aborted reply even for a request that we kept it from sending.
         if (this.#stopped && !this.#requestOut && totalTokens(tally) === 0) return;

@@ -64,7 +64,7 @@ export const hostMethods = {
   /** After a turn that another will follow. */
   advise: { params: z.void(), result: adviceSchema },
   /** Before every request but the first: whether it may go out. */
-  permit: { params: z.enum(["turn", "other"]), result: z.boolean() },
+  permit: { params: z.enum(["turn", "summary", "other"]), result: z.boolean() },
   beforeWrite: { params: writingCallSchema, result: z.void() },
   afterWrite: { params: z.object({ callId: z.string() }), result: z.void() },
   tool: { params: z.object({ name: z.string(), callId: z.string(), args: z.unknown() }), result: z.string() },

@@ -46,6 +46,24 @@ test("a turn that overshoots is followed by neither a request nor a summary", as
   expect(rig.model.requests).toHaveLength(1);
 });
 
+test.each([
+  ["is whole", {}, []],
+  ["is cut off", { finish: "length" }, ["at-least"]],
+  ["is cancelled", { end: "stall" }, ["at-least"]],
+] as const)("when a summary %s, the spend says whether it is complete", async (how, ending, caveats) => {
+  const cancel = new AbortController();
+  const rig = await createRig({
+    home: { settings: { compaction: { keepRecentTokens: 1 } } },
+    script: ({ index }) => {
+      if (index === 0) return { ...callTool("ls", {}), usage: { input: 190_000 } };
+      if (how === "is cancelled") cancel.abort();
+      return index === 1 ? { text: "A summary.", ...ending } : "Done.";
+    },
+  });
+  await rig.run({ agent: "scout", task: "Go" }, { signal: cancel.signal });
+  expect(rig.latest().runs[0]!.tally.caveats).toEqual(caveats);
+});
+
 test("a time limit ends a hung command", async () => {
   const rig = await createRig({ script: () => ({ text: "Waiting.", ...callTool("bash", { command: "sleep 600" }) }) });
   const [result] = await rig.run({ agent: "worker", task: "Go", timeoutMs: 3000 });
