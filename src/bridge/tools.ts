@@ -5,6 +5,8 @@ import type { Bridge } from "./state.ts";
 const DELEGATION = /^(task|agent|delegate|spawn_agent)$|sub[_-]?agent/i;
 /** The tools through which pi's prompt tells the model to reach MCP servers. */
 const MCP_GATEWAYS = ["codemode", "tool_search"];
+/** It refuses a request that holds earlier tool calls but declares no tools. So its last turn only blocks them. */
+const NEEDS_TOOLS = "bedrock-converse-stream";
 
 /** Other packages' delegation tools, with whatever else those packages register. They would run agents uncounted. */
 export function foreignTools({ pi, hostTools }: Bridge): Set<string> {
@@ -52,8 +54,8 @@ export function guardTools(bridge: Bridge): void {
   });
 
   // Tools that register late, such as an MCP server's, activate themselves.
-  bridge.pi.on("context_with_system", ({ messages }) => {
-    const has = permitted(bridge);
+  bridge.pi.on("context_with_system", ({ messages }, { model }) => {
+    const has = permitted(model?.api === NEEDS_TOOLS ? { ...bridge, lastTurn: false } : bridge);
     const reachesMcp = MCP_GATEWAYS.some(has);
     return {
       messages: messages.map((message) => {

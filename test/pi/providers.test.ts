@@ -1,5 +1,9 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { createRig } from "../support/dispatch.ts";
 import { writeFiles } from "../support/files.ts";
 import { extension } from "../support/pi-extensions.ts";
@@ -80,4 +84,26 @@ test("cache warming during a long command is counted, and stops at the cost cap"
     { status: "budget", usage: { turns: 2, cost: expect.closeTo(costOf(usage) * 8, 10) } },
   ]);
   expect(rig.model.requests).toHaveLength(8);
+});
+
+test("Bedrock, which refuses earlier tool calls without tools, is still told of them on the last turn", async () => {
+  const bodies: string[] = [];
+  const server = createServer((request, response) => {
+    void readText(request).then((body) => (bodies.push(body), response.writeHead(400).end("{}")));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const rig = await createRig({
+    script: ({ turn }) => (turn === 0 ? callTool("ls", {}) : "Done."),
+    env: { AWS_BEDROCK_SKIP_AUTH: "1", AWS_BEDROCK_FORCE_HTTP1: "1", AWS_EC2_METADATA_DISABLED: "true" },
+  });
+  const { id } = await rig.dispatcher.run({ agent: "scout", task: "Go" });
+  const provider = scriptedProvider(`http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+  rig.home.write({ "models.json": { providers: { scripted: { ...provider, api: "bedrock-converse-stream" } } } });
+  rig.settings.defaultMaxTurns = 1;
+
+  await rig.dispatcher.resume(id, rig.latest().runs[0]!.id);
+
+  expect(bodies[0]).toMatch(/"toolUse".*last turn/);
+  expect(JSON.parse(bodies[0]!)).toHaveProperty("toolConfig");
 });
