@@ -96,3 +96,13 @@ test("an agent's own limits on whom it calls, and how deep, hold", async () => {
     expect.stringContaining("Done."),
   ]);
 });
+
+test.each([
+  [{}, "medium"],
+  [{ defaultThinkingLevel: "low" }, "low"],
+  [{ defaultThinkingLevel: "low", modelThinkingLevels: { "scripted/main": "high" } }, "high"],
+])("an agent's model thinks as pi would have it, though pi's default model cannot: %j", async (settings, effort) => {
+  const rig = await createRig({ home: { settings: { defaultModel: "small", ...settings } } });
+  await rig.run({ agent: "scout", task: "Go", model: "main" });
+  expect(rig.model.requests[0]!.body.reasoning_effort).toBe(effort);
+});
