@@ -1,4 +1,4 @@
-import { TASK_TOOL } from "../protocol/tools.ts";
+import { matchesTool, TASK_TOOL } from "../protocol/tools.ts";
 import type { Agent, Origin } from "./definition.ts";
 import { keyOf } from "./keys.ts";
 import {
@@ -123,6 +123,10 @@ export function readAgent(fields: readonly Field[], body: string, origin: Origin
   if (toolsField && allowed?.includes(TASK_TOOL) && delegates === undefined) {
     problems.push(problemAt(toolsField, "warning", "it cannot delegate without allowSubagents: true."));
   }
+  const skillsField = fields.find(({ key }) => keyOf(key) === "skills");
+  if (skillsField && draft.skills.length > 0 && access.tools?.some(opensSkills) === false) {
+    problems.push(problemAt(skillsField, "warning", "pi leaves skills out for an agent with neither read nor bash."));
+  }
   const prompt = body.trim();
   return {
     ...settled,
@@ -133,6 +137,10 @@ export function readAgent(fields: readonly Field[], body: string, origin: Origin
     model: provider && model && !model.startsWith(`${provider}/`) ? `${provider}/${model}` : model,
     problems: [...draft.problems, ...problems],
   };
+}
+
+function opensSkills(tool: string): boolean {
+  return matchesTool(tool, "read") || matchesTool(tool, "bash");
 }
 
 function isReadOnlyMode(value: unknown): boolean {

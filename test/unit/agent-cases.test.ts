@@ -163,3 +163,8 @@ describe("the frontmatter as a whole", () => {
   test("a README may show frontmatter", () =>
     check({ file: "README.md", text: "# Agents\n\n---\nname: example\n---\n", expect: { ignored: true } }));
 });
+
+test("skills that the agent has no tool to open are a warning", () => {
+  checkKeys("tools: grep\nskills: knitting", { problemNames: "neither read nor bash", line: 4 });
+  checkKeys("tools: grep, read\nskills: knitting", { problems: [] });
+});
