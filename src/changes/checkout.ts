@@ -132,8 +132,10 @@ export async function workIn(checkout: Checkout, blobs: Blobs): Promise<Differen
       );
     });
   }
+  const garbled = new Set(added.filter((name) => name.includes("\uFFFD")));
   const differences = await mapFiles(names, async (name): Promise<Difference> => {
-    const after = await blobs.capture(path.join(root, name));
+    // A name that is not UTF-8 reaches no file. Having no copy, it keeps the checkout from being removed.
+    const after = (await blobs.capture(path.join(root, name))) ?? (garbled.has(name) ? unkept(name) : null);
     const start = starts.get(name) ?? null;
     // git keeps only the execute bit of a mode.
     const alike = start && after && !start.link && !after.link && (start.mode & 0o100) === (after.mode & 0o100);

@@ -5,8 +5,10 @@ import { setImmediate } from "node:timers/promises";
 import { git, gitFields, gitText } from "../git/git.ts";
 import { readBlobs } from "../git/objects.ts";
 import { ifMissing } from "../system/files.ts";
+import { setRecent } from "../system/recent.ts";
 import { mapFiles } from "./batches.ts";
 import { type Blobs, MAX_KEPT_BYTES, stampOf, unkept, type Version } from "./blobs.ts";
+import { linesOf } from "./merge.ts";
 
 /** Finding mixed line endings reads every file, which only a small repository can afford: about 3,000 files. */
 const SMALL_INDEX_BYTES = 300_000;
@@ -56,7 +58,7 @@ export class FrozenIndex {
   /** Of the index that the copy was made from. */
   #stamp: string | undefined;
   #commonFolder: Promise<string> | undefined;
-  #fileMode: Promise<string> | undefined;
+  readonly #flags = new Map<string, Promise<string>>();
 
   constructor(root: string, file: string) {
     this.root = root;
@@ -80,9 +82,7 @@ export class FrozenIndex {
     const small = (stats?.size ?? 0) < SMALL_INDEX_BYTES;
     const [listing, found] = await Promise.all([this.list(), known?.stamp === stamp ? known : this.#survey(small)]);
     const survey = { ...found, source, stamp };
-    surveys.delete(this.root);
-    surveys.set(this.root, survey);
-    for (const root of [...surveys.keys()].slice(0, -SURVEYS_KEPT)) surveys.delete(root);
+    setRecent(surveys, this.root, survey, SURVEYS_KEPT);
     this.#stamp = stamp;
     return { ...survey, ...listing };
   }
@@ -129,10 +129,11 @@ export class FrozenIndex {
     return path.resolve(this.root, await gitText(this.root, ["rev-parse", ...query]));
   }
 
-  /** If so, the index says nothing of the execute bit on disk. */
-  async #ignoresModes(): Promise<boolean> {
-    this.#fileMode ??= gitText(this.root, ["config", "--type=bool", "--default=true", "core.fileMode"]);
-    return (await this.#fileMode) === "false";
+  /** With one of these off, a mode in the index says nothing of the file on disk. */
+  async #isOff(setting: "core.fileMode" | "core.symlinks"): Promise<boolean> {
+    const value = this.#flags.get(setting) ?? gitText(this.root, ["config", "--type=bool", "--default=true", setting]);
+    this.#flags.set(setting, value);
+    return (await value) === "false";
   }
 
   async #survey(small: boolean): Promise<Pick<Survey, "irregular" | "submodules">> {
@@ -175,11 +176,14 @@ export class FrozenIndex {
   async #original({ mode, size }: Indexed, stored: Buffer, now: Version, blobs: Blobs): Promise<Version | undefined> {
     const executable = mode === "100755" && process.platform !== "win32";
     const alike =
-      now && !now.link && now.mode !== 0 && (Boolean(now.mode & 0o100) === executable || (await this.#ignoresModes()));
+      now &&
+      !now.link &&
+      now.mode !== 0 &&
+      (Boolean(now.mode & 0o100) === executable || (await this.#isOff("core.fileMode")));
     const usual = process.platform === "win32" ? 0o666 : executable ? 0o755 : 0o644;
     const permissions = alike ? now.mode : usual;
-    const link = mode === "120000";
-    if (link || size === stored.length || size === 0) return blobs.put(stored, permissions, link);
+    if (mode === "120000") return blobs.put(stored, permissions, !(await this.#isOff("core.symlinks")));
+    if (size === stored.length) return blobs.put(stored, permissions);
     const text = stored.toString("latin1");
     const pointer = /^version https:\/\/git-lfs.*\noid sha256:((..)(..)[\da-f]{60})\n/.exec(text);
     if (pointer) {
@@ -189,6 +193,8 @@ export class FrozenIndex {
       return object ? { ...object, mode: permissions } : undefined;
     }
     const crlf = Buffer.from(text.replaceAll(/(?<!\r)\n/g, "\r\n"), "latin1");
+    // git forgets the size of a file that changed just after it looked. Then the present endings are the best guide.
+    if (size === 0) return blobs.put((await linesOf(blobs, now))?.crlf ? crlf : stored, permissions);
     if (size < stored.length || size > crlf.length) return undefined;
     // Mixed endings, in a repository too large to have looked for them, come back as the more common kind.
     return blobs.put(size - stored.length < crlf.length - size ? stored : crlf, permissions);

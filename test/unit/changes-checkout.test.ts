@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -76,18 +77,19 @@ test("Apply merges, marks conflicts, keeps what cannot be merged, and can be und
   expect(treeOf(repo.dir)).toEqual(mine);
 });
 
-test.each(["git stash -q", "git checkout -qb side; git commit -qam x; git checkout -q main"])(
-  "Apply keeps a checkout whose work is put aside by %s",
-  async (command) => {
-    const repo = createRepo({ f: "f\n" });
-    const { start, changes } = createChanges(repo.dir);
-    const run = await start(undefined, isolated);
-    await run.shell(`echo x > f; ${command}`);
-    await run.end();
-    expect(await changes.apply(run.id)).toMatchObject({ sideWork: true, written: [] });
-    expect(existsSync(run.cwd)).toBe(true);
-  },
-);
+test.each([
+  "git stash -q",
+  "git checkout -qb side; git commit -qam x; git checkout -q main",
+  "git commit -qam x; git checkout -q HEAD~ -- f; git checkout -q --orphan fresh",
+])("Apply keeps a checkout whose work is put aside by %s", async (command) => {
+  const repo = createRepo({ f: "f\n" });
+  const { start, changes } = createChanges(repo.dir);
+  const run = await start(undefined, isolated);
+  await run.shell(`echo x > f; ${command}`);
+  await run.end();
+  expect(await changes.apply(run.id)).toMatchObject({ sideWork: true, written: [] });
+  expect(existsSync(run.cwd)).toBe(true);
+});
 
 test("work outlives its window, its dispatch's records and the history that it began from", async () => {
   const repo = createRepo({ f: numbered() });
@@ -153,4 +155,25 @@ test("Apply brings files that git tracks in spite of an ignore rule", async () =
   await run.end();
   await changes.apply(run.id);
   expect(Object.keys(treeOf(repo.path("lib")))).toEqual(["forced", "moved", "same"]);
+});
+
+// Other systems refuse such a name.
+test.runIf(process.platform === "linux")("a checkout is kept for a file whose name is not UTF-8", async () => {
+  const { start, changes } = createChanges(createRepo({ f: "f\n" }).dir);
+  const run = await start(undefined, isolated);
+  await run.shell("echo x > \"$(printf 'caf\\351')\"");
+  await run.end();
+  expect((await changes.apply(run.id)).failures).toHaveLength(1);
+  expect(existsSync(run.cwd)).toBe(true);
+});
+
+test("a checkout of a repository without commits is removed once it is applied", async () => {
+  const dir = tempDir({ f: "f\n" });
+  execFileSync("git", ["init", "-q"], { cwd: dir });
+  const { start, changes } = createChanges(dir);
+  const run = await start(undefined, isolated);
+  await run.write("f", "agent\n");
+  await run.end();
+  expect(await changes.apply(run.id)).toMatchObject({ sideWork: false, failures: [] });
+  expect(existsSync(run.cwd)).toBe(false);
 });

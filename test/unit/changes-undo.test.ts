@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import {
   appendFileSync,
@@ -5,6 +6,7 @@ import {
   existsSync,
   readdirSync,
   renameSync,
+  rmSync,
   symlinkSync,
   truncateSync,
   utimesSync,
@@ -356,4 +358,23 @@ test("where git ignores modes, undo leaves the execute bit as it is", async () =
 
 test("a file takes the place of a folder that had folders in it", async () => {
   await roundTrip(createRepo({ "dir/deep/f": "f\n" }), "rm -r dir; echo x > dir");
+});
+
+test("a CRLF file whose size git has forgotten comes back with its endings", async () => {
+  const repo = createRepo({ ".gitattributes": "* text=auto\n", f: "one\r\ntwo\r\n" });
+  // To git, this is a file that changes within the second in which it was added.
+  const touch = "touch -t 209901010000 f";
+  repo.git("config", "core.trustctime", "false");
+  execSync(`${touch}; git add f`, { cwd: repo.dir, stdio: "pipe" });
+  await roundTrip(repo, `printf 'one\\r\\nten\\r\\n' > f; ${touch}`);
+});
+
+test("where git checks links out as plain files, one comes back as a plain file", async () => {
+  const repo = createRepo({ f: "f\n" });
+  symlinkSync("f", repo.path("link"));
+  repo.commit("Link");
+  repo.git("config", "core.symlinks", "false");
+  rmSync(repo.path("link"));
+  repo.git("checkout", "link");
+  await roundTrip(repo, "rm link");
 });
