@@ -8,6 +8,8 @@ export interface Quote {
   lines: string[];
   /** It is presented as the code at fault, so that its absence counts. Other code in a sentence may be anything. */
   firm: boolean;
+  /** It is offered as the fix, so that it says nothing of where the fault is. */
+  proposed?: boolean;
   /** The blocks that hold nothing but this quote. */
   blocks?: Block[];
 }
@@ -17,7 +19,9 @@ const MAX_QUOTE_CHARS = 4000;
 const PROPOSES =
   /\b(?:fix(?:ed)?|suggest\w*|instead|should (?:be|read)|use|try|replace\w*|change\w* (?:it |this )?to|with|add|consider|e\.g\.|for example|example|after|better|prefer|like(?: this| so)?|output|repro\w*)\b[\s:*,]*$|(?:建议|改为|修复)[^。]{0,6}$/i;
 const PROPOSAL_LEADS =
-  /^\W{0,4}(?:fix|suggest\w*|instead|use|try|replace|change|add|consider|better|prefer)\b.{0,120}:\W{0,2}$/i;
+  /^\W{0,4}(?:fix|suggest\w*|instead|use|try|replace|change|add|consider|better|prefer)\b.{0,120}:\W{0,2}$|\. \W{0,2}(?:add|use|try|consider|recommended)\b(?:[^.]|\.\w){0,120}:\W{0,2}$/i;
+/** What follows is code that the place lacks, and that the file may well have elsewhere. */
+const CONTRASTS = /\b(?:such as|unlike|already (?:does|has|uses|calls)|(?:without|never|not|should) call(?:s|ing)?) $/i;
 const NOT_SOURCE = /^(?:suggestion|text|txt|console|output|log|shell-session)$/;
 const WHOLE_SPAN = /^(`{1,2})([^`].*?)\1[.,]?$/;
 const CODE_SPAN = /``(.{1,300}?)``|`([^`]{1,300})`/g;
@@ -45,6 +49,7 @@ export function quotesIn(blocks: readonly Block[], place: Mention): Quote[] {
         quotes.push({
           lines,
           firm: !proposing && !NOT_SOURCE.test(language ?? "") && language !== "diff",
+          proposed: proposing && !(language === "diff" && /^[ \t]{0,40}-(?!--)/m.test(text)),
           blocks: [block],
         });
       continue;
@@ -67,8 +72,14 @@ export function quotesIn(blocks: readonly Block[], place: Mention): Quote[] {
       if (continues) {
         last.lines.push(span ?? alone);
         last.blocks?.push(block);
-      } else quotes.push({ lines: [span ?? alone], firm, blocks: firm && !columns ? [block] : undefined });
-      if (firm) continue;
+      } else
+        quotes.push({
+          lines: [span ?? alone],
+          firm,
+          proposed: proposing,
+          blocks: firm && !columns ? [block] : undefined,
+        });
+      if (firm || (proposing && span !== undefined)) continue;
     }
     if (field?.field !== "remedy") quotes.push(...inlineQuotes(block, text, place));
     if (kind !== "quote")
@@ -85,7 +96,8 @@ function inlineQuotes(block: Block, text: string, place: Mention): Quote[] {
   return [...text.matchAll(CODE_SPAN)].slice(0, MAX_QUOTES).flatMap((match) => {
     const [from, code] = [match.index, match[1] ?? match[2] ?? ""];
     const isPlace = from < placeEnd && from + match[0].length > place.start - block.start;
-    if (isPlace || PROPOSES.test(text.slice(Math.max(0, from - 24), from))) return [];
+    const lead = text.slice(Math.max(0, from - 24), from);
+    if (isPlace || PROPOSES.test(lead) || CONTRASTS.test(lead)) return [];
     const besidePlace = from >= placeEnd && from - placeEnd < 8 && !/\p{L}/u.test(text.slice(placeEnd, from));
     const closes = from + match[0].length >= text.length - 1 && /[:—–-] $/.test(text.slice(0, from));
     return [{ lines: [code], firm: (besidePlace || closes) && looksLikeCode(code) && /\S \S|;$/.test(code) }];
@@ -127,6 +139,7 @@ export function checkPlace(
     const code = quote.lines.join("");
     return (
       found &&
+      !quote.proposed &&
       /[\w)\]] ?[^\w\s.$(] ?\S|\w\([^)]|\w \w/.test(code) &&
       code.length >= 8 &&
       source.occursOnce(squeeze(code))
