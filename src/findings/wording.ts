@@ -44,7 +44,7 @@ const LISTING_LABEL = new RegExp(
 /** Sections that stand beside the findings. As part of a longer line, these words label nothing. */
 const ASIDES = String.raw`overview|scope|notes|(?:open )?questions(?: (?:/|and|or|&) assumptions)?|assumptions|residual risks?(?: .{1,30})?|next steps|action (?:items|plan)|(?:recommended |suggested )?(?:fix order|order of fixes)|(?:what|things) i (?:liked?|checked|verified)(?: .{1,30})?|checked\b.{1,30}|things that look (?:right|good|fine)|non-findings|ruled out|verification|out of scope`;
 const HARMLESS_LABEL = new RegExp(
-  String.raw`^\[?(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|(?:${ASIDES})(?=:?$)|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done |working )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
+  String.raw`^\[?(?!read/|pass/)(?:(?:files? |code )?(?:reviewed|retrieved|changed|read|modified|examined|checked)(?: files)?|(?:overall |executive |review )?summary|(?:${ASIDES})(?=:?$)|verdict|conclusion|overall(?: assessment)?|strengths?|positives?(?: \w{1,12})?|praise|kudos|pros|highlights|good(?: (?:practices|points|things|parts))?|what(?:'s| is| was| looks| works| went)? ?(?:good|(?:done |working )?well)|(?:things )?done well|well done|looks good|lgtm|correct|verified|ok|pass(?:ed)?|(?:already |previously |now )?(?:fixed|resolved|addressed|dismissed)(?: (?:${FAULTS}|findings))?|no longer \w{1,12}|withdrawn|retracted|false positives?|not an? (?:issue|bug|problem)|non-issues?|(?:\w{1,12} ){0,2}(?:${FAULTS}|findings|warnings) (?:fixed|resolved|addressed)|总结|總結|概述|优点|亮点|已修复|已?审查的?文件|まとめ|良い点) ?${SEPARATOR}`,
   "i",
 );
 const NOTHING = new RegExp(
@@ -54,7 +54,8 @@ const NOTHING = new RegExp(
 const PRAISE =
   /^(?:(?:good|nice|great|excellent|clean)(?: (?:use|job|work|catch|call|handling|separation|touch|choice|(?:test )?coverage)\b|[,!])|(?:the [\w ]{1,30} is )?(?:well|nicely)[ -](?:done|handled|structured|tested|implemented)|already handled(?: by the \w{1,20})?\.?$|(?:this |it )?(?:looks|is) (?:good|fine|correct|right|ok)\b|correctly |lgtm|(?:is |now |already |has been ){0,2}(?:fixed|resolved)(?:$|[.,;:]| now| in ))/i;
 const NONE = /^\(?(?:none|nothing|n\/a|无|暂无|なし|없음)(?: (?:found|identified|noted))? ?(?:$|[.。)—–]|- )/i;
-const OBJECTION = /\b(?:but|however|though|although|except|only|unless|consider|should|could|would)\b|但/i;
+const OBJECTION =
+  /\b(?:but|however|though|although|except|only|unless|consider|should|could|would)\b|但|^nothing in .{1,60} (?:checks|validates|verifies|prevents|stops|guards|handles|catches|closes|releases|ensures|limits|calls)\b/i;
 
 const FIELDS: [Field, string][] = [
   ["severity", "severity(?: level)?|priority|level|risk level|严重程度|严重性|级别|等级|优先级|重要度|深刻度|심각도"],
@@ -143,15 +144,19 @@ export function labelOf(line: string): { verdict: Verdict; rest: string } | unde
     return words.slice(label.length).replace(/^[ :：—–-]+/, "");
   };
   const picture = pictured(line);
-  const harmless = HARMLESS_LABEL.exec(words);
+  // A function may be named like a label, as `read()` and `warn()` are.
+  const call = /^\w{1,20}\(/.exec(words)?.[0];
+  const opening = call && line.includes(`\`${call}`) ? "" : words;
+  const harmless = HARMLESS_LABEL.exec(opening);
   if (harmless) return { verdict: "harmless", rest: after(harmless) };
-  const label = LEVEL_LABEL.exec(words) ?? LEVEL_VALUE.exec(SHOUTED.exec(words)?.[0] ?? "") ?? boldLabel(line);
+  const label =
+    LEVEL_LABEL.exec(opening) ?? LEVEL_VALUE.exec(SHOUTED.exec(words)?.[0] ?? "") ?? (opening ? boldLabel(line) : null);
   const level = levelOf(label);
   if (label && level) {
     const rest = after(label);
     return { verdict: picture === "harmless" || rest === "(0)" ? "harmless" : level, rest };
   }
-  const fault = FAULT_LABEL.exec(words);
+  const fault = FAULT_LABEL.exec(opening);
   const listing = LISTING_LABEL.exec(words);
   const verdict =
     (picture === "harmless" && picture) ||

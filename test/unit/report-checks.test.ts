@@ -97,6 +97,22 @@ describe("a quote is checked against the file", () => {
   });
 });
 
+describe("what counts as a finding", () => {
+  const root = tempDir({ "cart.ts": CART });
+  const findingsOf = async (report: string) => (await readIn(root, report, { role: "reviewer" })).findings;
+
+  test.each([
+    "**Read/write race** (`cart.ts:5`) loses an update",
+    "`cart.ts:5` - Pass/fail status is inverted",
+    "**`read()` ignores short reads** (`cart.ts:5`)",
+    "**`error()` drops the cause** (`cart.ts:5`)",
+    "**`info(user)` logs the password** (`cart.ts:5`)",
+    "`cart.ts:5` - Nothing in this loop checks the price.",
+  ])("a fault that opens like a label: %s", async (item) => {
+    expect(await findingsOf(`## Warnings\n- ${item}`)).toEqual(["warning cart.ts:5"]);
+  });
+});
+
 describe("a name is resolved from where the run worked", () => {
   const names = [
     "index.ts",
