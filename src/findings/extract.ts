@@ -34,7 +34,7 @@ interface Reading {
 export const FINDING_ID = /\bF-[a-z0-9]{4}\b/;
 const STRUCK = /^[*_]{0,2}(?:\[[^\]]{1,12}\] |`[^`]{1,200}` [-–—] )?(?:~~|<(?:del|s)>)/;
 const TAKEN_BACK =
-  /[(.,;—–-] ?[*_]{0,2}(?:withdrawn|retracted|false positive|no issue|(?:so |this is )?not an? (?:issue|bug|problem)|(?<![,;] |\w-)(?:now |already )?(?:fixed|resolved))[.)*_]{0,3}$/i;
+  /[(.,;—–-] ?(?:✅ ?)?[*_]{0,2}(?:withdrawn|no longer applies|(?:this|it) has (?:now )?been (?:fixed|resolved)|retracted|false positive|no issue|(?:so |this is )?not an? (?:issue|bug|problem)|(?<![,;] |\w-)(?:now |already )?(?:fixed|resolved))[.)*_]{0,3}$/i;
 const ADVICE =
   /^(?:important|optional|required|info|hints?|consider|caution|improvements?|enhancements?|recommendations|risks)\b/i;
 const BOLD_TITLE = /^\*\*[^*]{0,200}[^*:]\*\*(?!:)/;

@@ -111,6 +111,17 @@ describe("what counts as a finding", () => {
   ])("a fault that opens like a label: %s", async (item) => {
     expect(await findingsOf(`## Warnings\n- ${item}`)).toEqual(["warning cart.ts:5"]);
   });
+
+  test.each([
+    ["✅ Resolved", 0],
+    ["no tax. This has been fixed.", 0],
+    ["no tax — ✅ **Fixed**", 0],
+    ["no longer applies.", 0],
+    ["no tax. This has not been fixed.", 1],
+    ["the rate is fixed.", 1],
+  ])("an earlier finding, echoed with: %s", async (words, count) => {
+    expect(await findingsOf(`- [F-3k9a] \`cart.ts:5\` (warning) - ${words}`)).toHaveLength(count);
+  });
 });
 
 describe("a name is resolved from where the run worked", () => {
