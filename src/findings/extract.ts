@@ -1,6 +1,7 @@
 import type { Severity } from "../protocol/api.ts";
 import type { Work } from "../system/pace.ts";
 import type { Block } from "./blocks.ts";
+import { gistOf } from "./likeness.ts";
 import type { Mention } from "./mentions.ts";
 import { cellsOf, HEAD } from "./outline.ts";
 import { type Quote, quotesIn } from "./quotes.ts";
@@ -40,6 +41,7 @@ const ADVICE =
 const BOLD_TITLE = /^\*\*[^*]{0,200}[^*:]\*\*(?!:)/;
 const INLINE_SEVERITY = /[|·,;] \W{0,2}severity[*_]{0,2}:(.{1,30})/i;
 const MAX_BLOCKS = 200;
+const MAX_COMPARED = 20;
 const PROSE_CHARS = 1000;
 
 /** The findings of a report, in order. A reference is one only under a severity, or a word for a fault. */
@@ -69,7 +71,31 @@ function withoutRepeats({ claims, recaps }: Reading): Claim[] {
       .get(placeOf(recap))
       ?.slice(0, MAX_BLOCKS)
       .some(({ severity }) => !recap.mention.block.columns || severity === recap.severity);
-  return claims.filter((each) => !recaps.has(each) || !isRepeat(each));
+  const byFile = Map.groupBy([...detailed.values()].flat(), ({ mention }) => mention.files[0]);
+  const gists = new Map<Claim, Set<string>>();
+  const wordsOf = (claim: Claim): Set<string> => {
+    const words = gists.get(claim) ?? gistOf(claim.message).opening;
+    gists.set(claim, words);
+    return words;
+  };
+  // A summary may give only the file, or one line of a range. Then its words must agree as well.
+  const isLooseRepeat = (recap: Claim): boolean | undefined =>
+    byFile
+      .get(recap.mention.files[0])
+      ?.slice(0, MAX_COMPARED)
+      .some((claim) => {
+        if (claim.severity !== recap.severity || !overlaps(recap.mention, claim.mention)) return false;
+        const words = [...wordsOf(recap)];
+        return words.filter((word) => wordsOf(claim).has(word)).length * 2 > words.length;
+      });
+  return claims.filter((each) => !recaps.has(each) || !(isRepeat(each) || isLooseRepeat(each)));
+}
+
+/** A mention without lines is of the whole file. */
+function overlaps(a: Mention, b: Mention): boolean {
+  return (
+    a.line === undefined || b.line === undefined || (a.line <= (b.endLine ?? b.line) && b.line <= (a.endLine ?? a.line))
+  );
 }
 
 function* readSection(blocks: readonly Block[], heading: Verdict | undefined, reading: Reading): Work<void> {

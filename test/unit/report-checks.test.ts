@@ -122,6 +122,22 @@ describe("what counts as a finding", () => {
   ])("an earlier finding, echoed with: %s", async (words, count) => {
     expect(await findingsOf(`- [F-3k9a] \`cart.ts:5\` (warning) - ${words}`)).toHaveLength(count);
   });
+
+  test.each([
+    ["Warning | `cart.ts:5`", 1],
+    ["Warning | `cart.ts`", 1],
+    ["Warning | `cart.ts:12`", 2],
+    ["Critical | `cart.ts:5`", 2],
+  ])("a summary's row that is less exact than its finding: %s", async (row, findings) => {
+    const table = `| Severity | Location | Issue |\n|-|-|-|\n| ${row} | Tax is left out |`;
+    const report = `## Warnings\n- \`cart.ts:4-6\` - the total ignores tax\n\n## Summary\n${table}`;
+    expect(await findingsOf(report)).toHaveLength(findings);
+  });
+
+  test("a summary's row with another fault of the file", async () => {
+    const table = "| Severity | Location | Issue |\n|-|-|-|\n| Warning | `cart.ts` | Has no tests |";
+    expect(await findingsOf(`## Warnings\n- \`cart.ts:5\` - no tax\n\n## Summary\n${table}`)).toHaveLength(2);
+  });
 });
 
 describe("a name is resolved from where the run worked", () => {
