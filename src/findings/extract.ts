@@ -33,6 +33,9 @@ interface Reading {
 }
 
 export const FINDING_ID = /\bF-[a-z0-9]{4}\b/;
+/** An id that a finding only compares itself with. */
+const RELATED_ID =
+  /\b(?:(?:similar|related) to|(?:un)?like|see also|same (?:pattern|mistake|cause) as|(?:separate|distinct|different) from|introduced by the fix (?:for|of|to)) [[`*]{0,3}F-[a-z0-9]{4}\b/gi;
 const STRUCK = /^[*_]{0,2}(?:\[[^\]]{1,12}\] |`[^`]{1,200}` [-–—] )?(?:~~|<(?:del|s)>)/;
 const TAKEN_BACK =
   /[(.,;—–-] ?(?:✅ ?)?[*_]{0,2}(?:withdrawn|no longer applies|(?:this|it) has (?:now )?been (?:fixed|resolved)|retracted|false positive|no issue|(?:so |this is )?not an? (?:issue|bug|problem)|(?<![,;] |\w-)(?:now |already )?(?:fixed|resolved))[.)*_]{0,3}$/i;
@@ -308,6 +311,6 @@ function claimOf(entry: readonly Block[], severity: Severity, reading: Reading):
   const opening = (): string => first?.label?.rest ?? bare(first?.text.slice(0, HEAD) ?? "");
   if ((first !== mention.block || !leadsWithPlace(first, reading)) && findsNoFault(opening())) return undefined;
   if (!message.startsWith("`None`") && findsNoFault(bare(message.slice(0, HEAD)))) return undefined;
-  const repeats = FINDING_ID.exec(first?.text.slice(0, HEAD) ?? "")?.[0];
+  const repeats = FINDING_ID.exec(first?.text.slice(0, HEAD).replace(RELATED_ID, "") ?? "")?.[0];
   return { severity, message, mention, quotes, repeats };
 }

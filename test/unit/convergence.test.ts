@@ -113,6 +113,16 @@ describe("reviews converge", () => {
     expect(await review(`${open!.id} is still open.`)).toEqual(["again 10"]);
     expect(await review(`${open!.id} is fixed.`)).toEqual(["unreported 10"]);
   });
+
+  test.each(["introduced by the fix for", "same pattern as", "similar to", "separate from"])(
+    "a fault that is %s an earlier one is not that one",
+    async (words) => {
+      const { book, review } = workspace();
+      await review("10 total ignores tax");
+      const { id } = book.all()[0]!;
+      expect(await review(`25 the fee is charged twice (${words} ${id})`)).toEqual(["unreported 10", "new 25"]);
+    },
+  );
 });
 
 describe("findings are stored", () => {
