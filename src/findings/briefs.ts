@@ -6,6 +6,8 @@ import { type Finding, fileOf } from "./finding.ts";
 
 const MAX_LISTED = 60;
 const STILL_HOLDS = /\b(?:still|remains?|persists?|unresolved|unfixed|not (?:yet )?(?:fixed|resolved|addressed))\b|仍/i;
+const SETTLED =
+  /(?:F-[a-z0-9]{4}\W{1,6}(?:and \W{0,3})?){1,20}(?:(?:is|are|was|were|has|have|been|now|both|all) ){0,4}(?:fixed|resolved|addressed|no longer)\b(?! only| for| in part)/gi;
 
 function placeIn(cwd: string, finding: Finding): string {
   return formatPlace({ ...finding, path: relativeTo(cwd, finding.files[0] ?? "") });
@@ -41,7 +43,7 @@ export function upheldIn(report: string): Set<string> {
   if (!FINDING_ID.test(report)) return new Set();
   const ids = new RegExp(FINDING_ID, "g");
   const lines = report.split("\n").filter((line) => STILL_HOLDS.test(line));
-  return new Set(lines.flatMap((line) => line.match(ids) ?? []));
+  return new Set(lines.flatMap((line) => line.replace(SETTLED, "").match(ids) ?? []));
 }
 
 /** The worker's task. `codeOf` gives a finding's lines as they are now. */

@@ -125,6 +125,15 @@ describe("reviews converge", () => {
   );
 });
 
+test.each([
+  ["F-aaaa is fixed, but F-bbbb still holds.", ["F-bbbb"]],
+  ["F-aaaa and F-bbbb are resolved, and no issues remain.", []],
+  ["`F-aaaa` no longer persists.", []],
+  ["F-aaaa is not fixed. F-bbbb is fixed only for carts, so it remains.", ["F-aaaa", "F-bbbb"]],
+])("what is upheld by: %s", (report, ids) => {
+  expect([...upheldIn(report)]).toEqual(ids);
+});
+
 describe("findings are stored", () => {
   test("two windows keep each other's findings and the later decision", async () => {
     const { book, open, review } = workspace();
