@@ -121,11 +121,16 @@ export class LineMap {
     const offsets = Array.from({ length: Math.min(count, 40) }, (_, at) =>
       at < 20 || count <= 40 ? at : count - 40 + at,
     );
-    const kept: Pin[] = [];
+    const parts: Pin[][] = [];
     for (const offset of offsets) {
       const now = this.#place(first + offset);
-      if (now !== undefined && now > (kept.at(-1)?.[1] ?? -1)) kept.push([first + offset, now]);
+      const [, last = -1] = parts.at(-1)?.at(-1) ?? [];
+      if (now === undefined || now <= last) continue;
+      // A line that has moved past other code must not stretch the range over that.
+      if (last === -1 || this.#holdsOtherCode(last, now, first, first + count)) parts.push([]);
+      parts.at(-1)?.push([first + offset, now]);
     }
+    const [kept = []] = parts.toSorted((a, b) => b.length - a.length);
     const [top, bottom] = [kept[0], kept.at(-1)];
     if (!top || !bottom || kept.length * 2 < offsets.length) return undefined;
     const isSame = kept.length === offsets.length && this.#shift(top) === this.#shift(bottom);
@@ -147,6 +152,15 @@ export class LineMap {
     if (now === undefined) return line > this.#sizes[0] ? { line } : undefined;
     const shift = this.#shift([neighbour, now]);
     return { line: Math.max(1, line + shift), endLine: endLine > line ? endLine + shift : undefined };
+  }
+
+  /** Whether a line between two of the new version stood outside a range of the old. */
+  #holdsOtherCode(above: number, below: number, start: number, end: number): boolean {
+    for (let at = above + 1; at < below; at++) {
+      const old = this.#now.uniqueIn(this.#old, at);
+      if (old !== undefined && (old < start || old >= end)) return true;
+    }
+    return false;
   }
 
   #shift([old, now]: Pin): number {

@@ -51,6 +51,12 @@ export function gistOf(message: string): Gist {
  */
 export function likeness(a: Gist, b: Gist, code: Gist): number {
   if (a.text === b.text) return 1;
+  // The same sentence about two names of one line tells of two faults.
+  const namesOwn = (one: Gist, other: Gist): boolean => {
+    const own = [...one.opening].filter((word) => !other.all.has(word));
+    return own.length > 0 && own.every((word) => code.all.has(word));
+  };
+  if (namesOwn(a, b) && namesOwn(b, a)) return 0;
   const weigh = (words: Iterable<string>): number =>
     [...words].reduce((sum, word) => sum + (code.all.has(word) ? 0.5 : 1), 0);
   const compare = (one: Set<string>, other: Set<string>): number => {

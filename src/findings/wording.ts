@@ -53,7 +53,8 @@ const NOTHING = new RegExp(
 );
 const PRAISE =
   /^(?:(?:good|nice|great|excellent|clean)(?: (?:use|job|work|catch|call|handling|separation|touch|choice|(?:test )?coverage)\b|[,!])|(?:the [\w ]{1,30} is )?(?:well|nicely)[ -](?:done|handled|structured|tested|implemented)|already handled(?: by the \w{1,20})?\.?$|(?:this |it )?(?:looks|is) (?:good|fine|correct|right|ok)\b|correctly |lgtm|(?:is |now |already |has been ){0,2}(?:fixed|resolved)(?:$|[.,;:]| now| in ))/i;
-const NONE = /^\(?(?:none|nothing|n\/a|无|暂无|なし|없음)(?: (?:found|identified|noted))? ?(?:$|[.。)—–]|- )/i;
+const NONE =
+  /^\(?(?:none|nothing|i (?:found none|(?:did|could)(?: not|n't) find any)|n\/a|无|暂无|なし|없음)(?: (?:found|identified|noted))? ?(?:$|[.。)—–]|- )/i;
 const OBJECTION =
   /\b(?:but|however|though|although|except|only|unless|consider|should|could|would)\b|但|^nothing in .{1,60} (?:checks|validates|verifies|prevents|stops|guards|handles|catches|closes|releases|ensures|limits|calls)\b/i;
 

@@ -142,6 +142,11 @@ test("a range grows and shrinks with its code, and goes once most of that has", 
   expect(follow("a|b|c|d|e", "a|d|e", 2, 4)).toBeUndefined();
 });
 
+test("a line that moves out of a range does not stretch it", () => {
+  const [stays, moves] = ["const total = sum(items);", "await pool.close(force);"];
+  expect(follow(`a|${stays}|${moves}|b|c|d`, `a|${stays}|b|c|${moves}|d`, 2, 3)).toEqual({ line: 2 });
+});
+
 test("a blank line, and one past the end, keep their distance from the code", () => {
   expect(follow("a||b", "x|a||b", 2)).toEqual({ line: 3 });
   expect(follow("a|b", "x|a|b", 9)).toEqual({ line: 10 });

@@ -65,6 +65,10 @@ describe("reviews converge", () => {
     ["total ignores tax", "total ignores discounts"],
     ["total ignores tax", "total can overflow"],
     ["price may be null", "count may be null"],
+    [
+      "`price` is not validated before it is used in the sum, so a negative value gives a refund",
+      "`count` is not validated before it is used in the sum, so a negative value gives a refund",
+    ],
     ["price * count loses cents to floating point", "price * count accepts a negative count"],
     ["the connection is never closed", "the connection has no timeout"],
     ["SQL injection through the user id", "the query has no limit, so it can load every user"],
