@@ -133,6 +133,13 @@ test("the sidebar follows the files, and runs a selection of agents in their own
   await editor.screenshot("sidebar-light");
 });
 
+test("the view's Run Agent button asks for an agent while a row has the focus", async () => {
+  await item("local").click();
+  await editor.page.locator(".pane-header").getByRole("button", { name: "Run Agent" }).click();
+  expect((await editor.picks()).join()).toContain("other");
+  await editor.execute("workbench.action.closeQuickOpen");
+});
+
 test("the editor's context menu attaches the selection", async () => {
   model.reset();
   await editor.openFile("a.ts");

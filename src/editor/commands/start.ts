@@ -116,6 +116,8 @@ export function registerStartCommands(services: Services): void {
   }
 
   registerCommands(services, {
+    // A view's title passes the focused row, which `subagent.run` would take for a dispatch.
+    runFromView: whenReady(() => pickAndRun()),
     runOnSelection: whenReady(() => {
       const editor = vscode.window.activeTextEditor;
       return pickAndRun(editor?.selections.map((range) => describeSelection(editor.document, range)).join("\n\n"));
