@@ -112,6 +112,21 @@ test("pi's project resources load only once they are granted", async () => {
   expect((await model.waitForRequest()).system).toContain("From the project's extension.");
 });
 
+test("Run Chain refuses a broken agent when it is picked, and keeps the steps so far", async () => {
+  model.reset();
+  await editor.command("Subagent: Run Chain");
+  await editor.pick("mine");
+  await editor.answer("Typed once");
+  await editor.pick("Add a Step");
+  await editor.pick("broken");
+  await editor.notification("broken cannot run");
+  await editor.picks();
+  await editor.page.keyboard.press("Escape");
+  await editor.pick(/^Run$/);
+  expect((await model.waitForRequest()).firstUser).toBe("Typed once");
+  await editor.execute("notifications.clearAll");
+});
+
 test("the sidebar follows the files, and runs a selection of agents in their own folders", async () => {
   rmSync(join(first, ".pi/agents/broken.md"));
   writeFiles(second, { ".pi/agents/fresh.md": agent("tools: none") });

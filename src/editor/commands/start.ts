@@ -74,6 +74,13 @@ export function registerStartCommands(services: Services): void {
     for (;;) {
       const title = `Step ${chain.length + 1}`;
       const agent = await pickAgent(services, title);
+      // Refused at the end, it would take every step's task with it.
+      try {
+        if (agent) checkRunnable(agent);
+      } catch (error) {
+        void services.showError(error);
+        continue;
+      }
       const task =
         agent &&
         (await askText(`${title}: task for ${agent.name}`, "The task", chain.length > 0 ? " {previous}" : undefined));
