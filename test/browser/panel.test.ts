@@ -294,6 +294,21 @@ test("a nested run's questions and a steer reach the right child", async () => {
   await standing(panel, "Done");
 });
 
+test("a steer from the palette that comes too late can be sent as a follow-up", async () => {
+  const rest = Promise.withResolvers();
+  model.reset(inTurns({ chunks: ["Nearly. ", rest.promise, "There."] }, "Followed up."));
+  const panel = await start({ agent: "scout", task: "End early" });
+  await panel.getByText("Nearly.").waitFor();
+  await editor.command("Subagent: Steer Run");
+  await editor.quickInput.getByText("Steer scout").waitFor();
+  rest.resolve(undefined);
+  await standing(panel, "Done");
+  await editor.answer("One more thing");
+  await editor.notification("scout ended before", "Send as Follow-Up");
+  await panel.getByText("Followed up.").waitFor();
+  expect(model.requests.at(-1)?.lastUser).toBe("One more thing");
+});
+
 test("eight runs are folded but live, and one can be cancelled alone", async () => {
   const end = Promise.withResolvers();
   model.reset(({ firstUser }) => ({ chunks: [`Looking at ${firstUser}`, end.promise] }));

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import type { Ports } from "../../dispatch/ports.ts";
 import { SubagentError } from "../../protocol/errors.ts";
 import { headline, STATUS_LABELS } from "../../run/format.ts";
-import { isReplaced, statusOf } from "../../run/select.ts";
+import { findRun, isReplaced, statusOf } from "../../run/select.ts";
 import type { RunState } from "../../run/state.ts";
 import { inert } from "../inert.ts";
 import type { RunAddress } from "../runs/choose.ts";
@@ -56,7 +56,12 @@ export function registerControlCommands(services: Services, history: Pick<Ports,
     steer: async (address: Partial<RunAddress> = {}) => {
       const chosen = await choose(address, ({ phase }) => phase === "running", "steer");
       const text = chosen && (await askText(`Steer ${chosen.run.agent}`, "Your message"));
-      if (chosen && text) await dispatcher.steer(chosen.run.id, text);
+      if (!chosen || !text) return;
+      const { dispatchId, run } = chosen;
+      if (findRun(store.get(dispatchId), run.id)?.phase !== "ended") return dispatcher.steer(run.id, text);
+      const late = inert(`${run.agent} ended before your message was sent.`);
+      if (await vscode.window.showWarningMessage(late, "Send as Follow-Up"))
+        await inPanel(dispatchId, () => dispatcher.resume(dispatchId, run.id, text));
     },
     followUp: async (address: Partial<RunAddress> = {}) => {
       const chosen = await choose(address, (run) => !isLive(run) && run.session !== undefined, "follow up");
