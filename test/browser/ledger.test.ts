@@ -96,6 +96,9 @@ test("a second window sees a run as live until its host is killed", async () => 
   process.kill(pid, "SIGKILL");
   await other.page.close();
   await expect.poll(() => editor.treeItem("Work elsewhere").innerText()).toContain("at least $0.0006 · Interrupted");
+  await editor.command("Subagent: Continue Run");
+  await expect.poll(() => editor.picks()).toEqual([expect.stringMatching(/Interrupted[^]*Work elsewhere/)]);
+  await editor.execute("workbench.action.closeQuickOpen");
   await editor.execute("notifications.clearAll");
 });
 

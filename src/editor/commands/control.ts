@@ -1,44 +1,55 @@
 import * as vscode from "vscode";
-import type { Ports } from "../../dispatch/ports.ts";
+import type { History } from "../../ledger/history.ts";
+import { type DispatchSummary, type RunSummary, summaryOf } from "../../ledger/summary.ts";
 import { SubagentError } from "../../protocol/errors.ts";
-import { headline, STATUS_LABELS } from "../../run/format.ts";
-import { findRun, isReplaced, statusOf } from "../../run/select.ts";
-import type { RunState } from "../../run/state.ts";
+import { STATUS_LABELS } from "../../run/format.ts";
+import { formatMoment } from "../../run/listing.ts";
+import { findRun } from "../../run/select.ts";
 import { inert } from "../inert.ts";
-import type { RunAddress } from "../runs/choose.ts";
+import { MOST_CHOICES, type RunAddress } from "../runs/choose.ts";
 import type { Services } from "../services.ts";
 import { showInPanel, withCures } from "./launch.ts";
 import { askText } from "./pickers.ts";
 import { registerCommands } from "./register.ts";
 
-const isLive = ({ phase }: RunState): boolean => phase !== "ended";
-const hasStopped = ({ outcome }: RunState): boolean =>
-  outcome !== undefined && !["ok", "skipped"].includes(outcome.status);
+const isLive = ({ status }: RunSummary): boolean => status === "queued" || status === "running";
+const hasStopped = (run: RunSummary): boolean => !isLive(run) && !["ok", "skipped"].includes(run.status);
 
 /** The commands that act on runs: the one named, else the only one that fits, else the one that the user picks. */
-export function registerControlCommands(services: Services, history: Pick<Ports, "load">): void {
+export function registerControlCommands(services: Services, history: Pick<History, "load" | "list">): void {
   const { dispatcher, store } = services;
+
+  async function candidates(dispatchId: string | undefined): Promise<DispatchSummary[]> {
+    if (dispatchId !== undefined) {
+      const dispatch = await history.load(dispatchId);
+      return dispatch ? [summaryOf(dispatch, false)] : [];
+    }
+    const live = store.live().map((dispatch) => summaryOf(dispatch, false));
+    const { dispatches } = await history.list(MOST_CHOICES);
+    return [...live, ...dispatches.filter(({ status }) => status !== "running")];
+  }
 
   async function choose(
     { dispatchId, runId }: Partial<RunAddress>,
-    fits: (run: RunState) => boolean,
+    fits: (run: RunSummary) => boolean,
     verb: string,
-  ): Promise<{ dispatchId: string; run: RunState } | undefined> {
-    const dispatches = dispatchId === undefined ? store.recent() : [(await history.load(dispatchId)) ?? []].flat();
-    const items = dispatches.flatMap((dispatch) =>
+  ): Promise<{ dispatchId: string; run: RunSummary } | undefined> {
+    const items = (await candidates(dispatchId)).flatMap((dispatch) =>
       dispatch.runs
-        .filter((run) => (runId ?? run.id) === run.id && fits(run) && !isReplaced(dispatch, run.id))
+        .filter((run) => (runId ?? run.id) === run.id && fits(run) && !run.replaced)
         .map((run) => ({
           label: inert(run.agent),
-          description: STATUS_LABELS[statusOf(run)],
-          detail: inert(headline(run.step.request ?? run.step.task)),
+          description: `${STATUS_LABELS[run.status]} · ${formatMoment(dispatch.at)}`,
+          detail: inert(run.task),
           dispatchId: dispatch.id,
           run,
         })),
     );
-    if (items.length === 0)
-      throw new SubagentError("invalid", `This window has no run to ${verb}.`, { kind: "show-runs" });
-    return items.length === 1 ? items[0] : vscode.window.showQuickPick(items, { placeHolder: `The run to ${verb}` });
+    const [first] = items;
+    if (!first) throw new SubagentError("invalid", `This window has no run to ${verb}.`, { kind: "show-runs" });
+    // A run that this window has not seen may be long forgotten, so nothing is spent on it unasked.
+    if (items.length === 1 && store.get(first.dispatchId)) return first;
+    return vscode.window.showQuickPick(items, { placeHolder: `The run to ${verb}`, matchOnDetail: true });
   }
 
   function inPanel<T>(dispatchId: string, attempt: () => Promise<T>): Promise<T | undefined> {
@@ -54,7 +65,7 @@ export function registerControlCommands(services: Services, history: Pick<Ports,
       if (chosen) dispatcher.cancel(chosen.dispatchId, chosen.run.id);
     },
     steer: async (address: Partial<RunAddress> = {}) => {
-      const chosen = await choose(address, ({ phase }) => phase === "running", "steer");
+      const chosen = await choose(address, ({ status }) => status === "running", "steer");
       const text = chosen && (await askText(`Steer ${chosen.run.agent}`, "Your message"));
       if (!chosen || !text) return;
       const { dispatchId, run } = chosen;
@@ -64,7 +75,7 @@ export function registerControlCommands(services: Services, history: Pick<Ports,
         await inPanel(dispatchId, () => dispatcher.resume(dispatchId, run.id, text));
     },
     followUp: async (address: Partial<RunAddress> = {}) => {
-      const chosen = await choose(address, (run) => !isLive(run) && run.session !== undefined, "follow up");
+      const chosen = await choose(address, (run) => !isLive(run) && run.started, "follow up");
       const text = chosen && (await askText(`Follow up with ${chosen.run.agent}`, "Your message"));
       return chosen && text
         ? inPanel(chosen.dispatchId, () => dispatcher.resume(chosen.dispatchId, chosen.run.id, text))

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import type { History } from "../../ledger/history.ts";
 import { type Ledger, openLedger } from "../../ledger/ledger.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { DispatchState } from "../../run/state.ts";
@@ -10,6 +11,7 @@ import { registerLedgerCommands } from "./commands.ts";
 export interface Records extends Pick<Ledger, "stats" | "recordModelCall" | "close"> {
   /** Undefined if the dispatch was deleted. Rejects if it is live in another window. */
   load(dispatchId: string): Promise<DispatchState | undefined>;
+  list: History["list"];
 }
 
 export function registerLedger(services: Services): Records {
@@ -31,6 +33,6 @@ export function registerLedger(services: Services): Records {
   });
   registerLedgerCommands(services, ledger);
   registerRuns(services, ledger.history);
-  const { stats, recordModelCall, close } = ledger;
-  return { stats, recordModelCall, close, load: (dispatchId) => ledger.history.load(dispatchId) };
+  const { stats, recordModelCall, close, history } = ledger;
+  return { stats, recordModelCall, close, load: (id) => history.load(id), list: (limit) => history.list(limit) };
 }

@@ -4,7 +4,7 @@ import { SubagentError } from "../../protocol/errors.ts";
 import { inert } from "../inert.ts";
 import { describeDispatch } from "./labels.ts";
 
-const MOST_CHOICES = 100;
+export const MOST_CHOICES = 100;
 
 /** What a tree item, or a button of the panel, passes to a command. */
 export interface RunAddress {
