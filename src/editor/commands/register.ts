@@ -2,7 +2,6 @@ import * as vscode from "vscode";
 import type { Services } from "../services.ts";
 
 /** Registers commands whose errors are shown with their next step. */
-/** Registers commands whose errors are shown with their next step. */
 export function registerCommands(
   { context, showError }: Pick<Services, "context" | "showError">,
   commands: Record<string, (...args: never[]) => unknown>,
