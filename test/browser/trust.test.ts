@@ -161,6 +161,7 @@ test("the editor's context menu attaches the selection", async () => {
   await editor.evaluate(
     ({ vscode }) => void (vscode.window.activeTextEditor!.selection = new vscode.Selection(1, 0, 3, 0)),
   );
+  await editor.statusBar.getByText("(10 selected)").waitFor();
   await editor.page.locator(".view-line", { hasText: "two" }).locator("span").first().click({ button: "right" });
   const entry = editor.page.getByRole("menuitem", { name: "Run Agent on Selection" });
   await entry.hover();
