@@ -1,7 +1,7 @@
 import { headline } from "../run/format.ts";
 import { formatPlace } from "../run/tool-line.ts";
 import { relativeTo } from "../system/paths.ts";
-import { FINDING_ID } from "./extract.ts";
+import { FINDING_ID } from "./claim.ts";
 import { type Finding, fileOf } from "./finding.ts";
 
 const MAX_LISTED = 60;

@@ -1,23 +1,12 @@
 import type { Severity } from "../protocol/api.ts";
 import type { Work } from "../system/pace.ts";
 import type { Block } from "./blocks.ts";
-import { gistOf } from "./likeness.ts";
+import { type Claim, claimOf, leadsWithPlace, MAX_BLOCKS } from "./claim.ts";
 import type { Mention } from "./mentions.ts";
 import { cellsOf, HEAD } from "./outline.ts";
-import { type Quote, quotesIn } from "./quotes.ts";
-import { messageOf, wordsAround } from "./message.ts";
+import { wordsAround } from "./message.ts";
+import { withoutRepeats } from "./recaps.ts";
 import { bare, findsNoFault, labelOf, saysNone, severityInProse, severityValue, type Verdict } from "./wording.ts";
-
-/** A finding as the report states it, before it is checked against the code. */
-export interface Claim {
-  severity: Severity;
-  /** Its first line is the title. */
-  message: string;
-  mention: Mention;
-  quotes: Quote[];
-  /** The earlier finding that it says it repeats. */
-  repeats?: string;
-}
 
 /** A `guide`, such as a scout, points at code with words that would mark a fault in a review. */
 export type Role = "reviewer" | "guide" | "other";
@@ -32,10 +21,6 @@ interface Reading {
   recaps: Set<Claim>;
 }
 
-export const FINDING_ID = /\bF-[a-z0-9]{4}\b/;
-/** An id that a finding only compares itself with. */
-const RELATED_ID =
-  /\b(?:(?:similar|related) to|(?:un)?like|see also|same (?:pattern|mistake|cause) as|(?:separate|distinct|different) from|introduced by the fix (?:for|of|to)) [[`*]{0,3}F-[a-z0-9]{4}\b/gi;
 const STRUCK = /^[*_]{0,2}(?:\[[^\]]{1,12}\] |`[^`]{1,200}` [-–—] )?(?:~~|<(?:del|s)>)/;
 const TAKEN_BACK =
   /[(.,;—–-] ?(?:✅ ?)?[*_]{0,2}(?:withdrawn|no longer applies|(?:this|it) has (?:now )?been (?:fixed|resolved)|retracted|false positive|no issue|(?:so |this is )?not an? (?:issue|bug|problem)|(?<![,;] |\w-)(?:now |already )?(?:fixed|resolved))[.)*_]{0,3}$/i;
@@ -43,8 +28,6 @@ const ADVICE =
   /^(?:important|optional|required|info|hints?|consider|caution|improvements?|enhancements?|recommendations|risks)\b/i;
 const BOLD_TITLE = /^\*\*[^*]{0,200}[^*:]\*\*(?!:)/;
 const INLINE_SEVERITY = /[|·,;] \W{0,2}severity[*_]{0,2}:(.{1,30})/i;
-const MAX_BLOCKS = 200;
-const MAX_COMPARED = 20;
 const PROSE_CHARS = 1000;
 
 /** The findings of a report, in order. A reference is one only under a severity, or a word for a fault. */
@@ -58,47 +41,7 @@ export function* extractClaims(root: Block, all: readonly Mention[], role: Role)
   const mentions = Map.groupBy(all, ({ block }) => block);
   const reading: Reading = { mentions, located, role, claims: [], recaps: new Set() };
   yield* readSection(root.children, undefined, reading);
-  return withoutRepeats(reading);
-}
-
-function withoutRepeats({ claims, recaps }: Reading): Claim[] {
-  if (recaps.size === 0) return claims;
-  const placeOf = ({ mention }: Claim): string => `${mention.files[0]}:${mention.line}`;
-  const detailed = Map.groupBy(
-    claims.filter((each) => !recaps.has(each)),
-    placeOf,
-  );
-  // A table may hold a second fault of a line, which its severity tells apart.
-  const isRepeat = (recap: Claim): boolean | undefined =>
-    detailed
-      .get(placeOf(recap))
-      ?.slice(0, MAX_BLOCKS)
-      .some(({ severity }) => !recap.mention.block.columns || severity === recap.severity);
-  const byFile = Map.groupBy([...detailed.values()].flat(), ({ mention }) => mention.files[0]);
-  const gists = new Map<Claim, Set<string>>();
-  const wordsOf = (claim: Claim): Set<string> => {
-    const words = gists.get(claim) ?? gistOf(claim.message).opening;
-    gists.set(claim, words);
-    return words;
-  };
-  // A summary may give only the file, or one line of a range. Then its words must agree as well.
-  const isLooseRepeat = (recap: Claim): boolean | undefined =>
-    byFile
-      .get(recap.mention.files[0])
-      ?.slice(0, MAX_COMPARED)
-      .some((claim) => {
-        if (claim.severity !== recap.severity || !overlaps(recap.mention, claim.mention)) return false;
-        const words = [...wordsOf(recap)];
-        return words.filter((word) => wordsOf(claim).has(word)).length * 2 > words.length;
-      });
-  return claims.filter((each) => !recaps.has(each) || !(isRepeat(each) || isLooseRepeat(each)));
-}
-
-/** A mention without lines is of the whole file. */
-function overlaps(a: Mention, b: Mention): boolean {
-  return (
-    a.line === undefined || b.line === undefined || (a.line <= (b.endLine ?? b.line) && b.line <= (a.endLine ?? a.line))
-  );
+  return withoutRepeats(reading.claims, reading.recaps);
 }
 
 function* readSection(blocks: readonly Block[], heading: Verdict | undefined, reading: Reading): Work<void> {
@@ -125,14 +68,18 @@ function* readSection(blocks: readonly Block[], heading: Verdict | undefined, re
         first.kind !== "item" &&
         first.kind !== "heading" &&
         !first.field &&
-        !leadsWithPlace(first, reading);
+        !leadsWithPlace(first, reading.mentions);
       if (isAside) {
         // The list may go on below it, unless a colon makes what follows its own.
         for (const { text, children } of entry)
           if (!/[:：][*_]{0,2}$/.test(text.slice(-3))) yield* readSection(children.filter(isItem), verdict, reading);
         continue;
       }
-      const found = claimOf(entry, verdict === "fault" || verdict === "listing" ? "warning" : verdict, reading);
+      const found = claimOf(
+        entry,
+        verdict === "fault" || verdict === "listing" ? "warning" : verdict,
+        reading.mentions,
+      );
       if (!found) continue;
       reading.claims.push(found);
       if (isSummary || first.kind === "row" || !stated) reading.recaps.add(found);
@@ -179,7 +126,9 @@ function* entriesOf(blocks: readonly Block[], reading: Reading): Generator<Block
 function goesOn(first: Block, paragraph: Block, reading: Reading): boolean {
   if (!BOLD_TITLE.test(first.text)) return !reading.located.has(paragraph);
   if (BOLD_TITLE.test(paragraph.text)) return false;
-  return !reading.located.has(paragraph) || !(paragraph.text.startsWith("**") || leadsWithPlace(paragraph, reading));
+  return (
+    !reading.located.has(paragraph) || !(paragraph.text.startsWith("**") || leadsWithPlace(paragraph, reading.mentions))
+  );
 }
 
 function isItem({ kind }: Block): boolean {
@@ -211,7 +160,9 @@ function verdictOf(entry: readonly Block[], reading: Reading): Verdict | undefin
 
 /** As in `a.ts:4 - Critical: ...`. Code that is named like a severity is none. */
 function labelAfterPlace(block: Block, reading: Reading): Verdict | undefined {
-  const words = leadsWithPlace(block, reading) ? wordsAround(block, reading.mentions.get(block)).slice(0, HEAD) : "";
+  const words = leadsWithPlace(block, reading.mentions)
+    ? wordsAround(block, reading.mentions.get(block)).slice(0, HEAD)
+    : "";
   return words === "" || /^(?:`[a-z]|errors)/.test(words) ? undefined : labelOf(words)?.verdict;
 }
 
@@ -234,16 +185,6 @@ function combine(inherited: Verdict | undefined, own: Verdict | undefined, role:
 /** Only for a reviewer: from another agent, such words describe and do not report. */
 function saidInProse(block: Block, { role, mentions }: Reading): Severity | undefined {
   return role === "reviewer" && mentions.has(block) ? severityInProse(block.text.slice(0, PROSE_CHARS)) : undefined;
-}
-
-function leadsWithPlace(block: Block, { mentions }: Reading): boolean {
-  const start = mentions.get(block)?.[0]?.start;
-  if (start === block.start || (start === block.start + 1 && block.text.startsWith("`"))) return true;
-  return (
-    start !== undefined &&
-    start - block.start < 24 &&
-    /^(?:in|at)? ?[[(]?$/i.test(bare(block.text.slice(0, start - block.start)))
-  );
 }
 
 /** Whether a block gathers findings, as a section, a topic or a file does, rather than being one. */
@@ -275,7 +216,8 @@ function isGroup(block: Block, verdict: Verdict | undefined, reading: Reading): 
   if (isNumbered && isSentence && !below.some(({ label }) => label)) return false;
   const isTitle =
     /^\W{0,4}\d/.test(block.text) || isSentence || (block.label !== undefined && block.kind !== "heading");
-  if (first.kind === "paragraph") return !isTitle && below.filter((child) => leadsWithPlace(child, reading)).length > 1;
+  if (first.kind === "paragraph")
+    return !isTitle && below.filter((child) => leadsWithPlace(child, reading.mentions)).length > 1;
   return below.length > 1 ? block.kind !== "item" || !block.label : !isTitle;
 }
 
@@ -288,29 +230,4 @@ function namesOnlyLines(block: Block, reading: Reading): boolean {
   return (
     own !== undefined && own.some(({ line, lent }) => line !== undefined && !lent) && wordsAround(block, own) === ""
   );
-}
-
-function claimOf(entry: readonly Block[], severity: Severity, reading: Reading): Claim | undefined {
-  const blocks: Block[] = [];
-  const gather = (block: Block): void => {
-    if (blocks.length >= MAX_BLOCKS) return;
-    blocks.push(block);
-    for (const child of block.children) gather(child);
-  };
-  entry.forEach(gather);
-  const mentions: Mention[] = [];
-  for (const block of blocks) for (const each of reading.mentions.get(block) ?? []) if (!each.lent) mentions.push(each);
-  const stated = mentions.filter(({ block }) => block.field?.field === "place" || block.field?.field === "line");
-  const candidates = stated.length > 0 ? stated : mentions;
-  const mention = candidates.find(({ line }) => line !== undefined) ?? candidates[0];
-  if (!mention || mention.files.length === 0) return undefined;
-
-  const quotes = quotesIn(blocks, mention);
-  const message = messageOf(blocks, mention, reading.mentions, quotes);
-  const [first] = blocks;
-  const opening = (): string => first?.label?.rest ?? bare(first?.text.slice(0, HEAD) ?? "");
-  if ((first !== mention.block || !leadsWithPlace(first, reading)) && findsNoFault(opening())) return undefined;
-  if (!message.startsWith("`None`") && findsNoFault(bare(message.slice(0, HEAD)))) return undefined;
-  const repeats = FINDING_ID.exec(first?.text.slice(0, HEAD).replace(RELATED_ID, "") ?? "")?.[0];
-  return { severity, message, mention, quotes, repeats };
 }
