@@ -8,7 +8,6 @@ export function winner<T extends Definition>(definitions: readonly T[], name: st
 }
 
 /** The definition that each name stands for. */
-/** The definition that each name stands for. */
 export function winners<D extends Definition>(all: readonly D[]): D[] {
   return [...Map.groupBy(all, ({ name }) => name)].flatMap(([name, namesakes]) => winner(namesakes, name) ?? []);
 }

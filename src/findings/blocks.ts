@@ -1,7 +1,6 @@
 import type { Field, Verdict } from "./wording.ts";
 
 /** A line of a report, or the inside of a code fence. `text` continues its parent, and `quote` is set off from it. */
-/** A line of a report, or the inside of a code fence. `text` continues its parent, and `quote` is set off from it. */
 export interface Block {
   kind: "heading" | "item" | "paragraph" | "row" | "text" | "quote" | "code";
   /** Without the list or heading marker. */
@@ -61,7 +60,6 @@ export class BlockTree {
   }
 }
 
-/** Makes an item the parent of the blocks after it, unless one of them begins something of its own. */
 /** Makes an item the parent of the blocks after it, unless one of them begins something of its own. */
 function adoptFollowers(item: Block): boolean {
   const siblings = item.parent?.children ?? [];

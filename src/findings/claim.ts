@@ -7,7 +7,6 @@ import { type Quote, quotesIn } from "./quotes.ts";
 import { bare, findsNoFault } from "./wording.ts";
 
 /** A finding as the report states it, before it is checked against the code. */
-/** A finding as the report states it, before it is checked against the code. */
 export interface Claim {
   severity: Severity;
   /** Its first line is the title. */

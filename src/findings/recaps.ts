@@ -41,7 +41,6 @@ export function withoutRepeats(claims: Claim[], recaps: ReadonlySet<Claim>): Cla
 }
 
 /** A mention without lines is of the whole file. */
-/** A mention without lines is of the whole file. */
 function overlaps(a: Mention, b: Mention): boolean {
   return (
     a.line === undefined || b.line === undefined || (a.line <= (b.endLine ?? b.line) && b.line <= (a.endLine ?? a.line))

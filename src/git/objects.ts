@@ -18,8 +18,7 @@ export async function readBlobs(
 }
 
 /** What uncommitted changes are compared with. Before the first commit, everything is new. */
-export /** What uncommitted changes are compared with. Before the first commit, everything is new. */
-async function headOrEmptyTree(cwd: string): Promise<string> {
+export async function headOrEmptyTree(cwd: string): Promise<string> {
   const head = await gitText(cwd, ["rev-parse", "--quiet", "--verify", "HEAD"], { accept: [1] });
   return head || gitText(cwd, ["hash-object", "-t", "tree", "--stdin"], { input: "" });
 }

@@ -29,7 +29,6 @@ export async function namesIn(folder: string): Promise<string[]> {
 }
 
 /** Where a write to `file` would land, whether or not anything is there yet. */
-/** Where a write to `file` would land, whether or not anything is there yet. */
 export async function realTarget(file: string, links = 0): Promise<string> {
   try {
     return await realpath(file);

@@ -25,7 +25,6 @@ export function dispatchesFolder(storage: string): string {
 }
 
 /** Short, sorted by time, and safe as a file name. */
-/** Short, sorted by time, and safe as a file name. */
 export function newId(): string {
   return `${Date.now().toString(36)}-${randomUUID().slice(0, 8)}`;
 }
