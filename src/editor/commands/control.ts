@@ -19,22 +19,25 @@ const hasStopped = (run: RunSummary): boolean => !isLive(run) && !["ok", "skippe
 export function registerControlCommands(services: Services, history: Pick<History, "load" | "list">): void {
   const { dispatcher, store } = services;
 
-  async function candidates(dispatchId: string | undefined): Promise<DispatchSummary[]> {
-    if (dispatchId !== undefined) {
-      const dispatch = await history.load(dispatchId);
-      return dispatch ? [summaryOf(dispatch, false)] : [];
-    }
-    const live = store.live().map((dispatch) => summaryOf(dispatch, false));
-    const { dispatches } = await history.list(MOST_CHOICES);
-    return [...live, ...dispatches.filter(({ status }) => status !== "running")];
+  const live = (): DispatchSummary[] => store.live().map((dispatch) => summaryOf(dispatch, false));
+
+  async function liveAndEnded(): Promise<DispatchSummary[]> {
+    return [...live(), ...(await history.list(MOST_CHOICES)).dispatches.filter(({ status }) => status !== "running")];
+  }
+
+  async function named(dispatchId: string): Promise<DispatchSummary[]> {
+    const dispatch = await history.load(dispatchId);
+    return dispatch ? [summaryOf(dispatch, false)] : [];
   }
 
   async function choose(
     { dispatchId, runId }: Partial<RunAddress>,
     fits: (run: RunSummary) => boolean,
     verb: string,
+    among: typeof live | typeof liveAndEnded = liveAndEnded,
   ): Promise<{ dispatchId: string; run: RunSummary } | undefined> {
-    const items = (await candidates(dispatchId)).flatMap((dispatch) =>
+    const candidates = await (dispatchId === undefined ? among() : named(dispatchId));
+    const items = candidates.flatMap((dispatch) =>
       dispatch.runs
         .filter((run) => (runId ?? run.id) === run.id && fits(run) && !run.replaced)
         .map((run) => ({
@@ -61,11 +64,11 @@ export function registerControlCommands(services: Services, history: Pick<Histor
     cancelAll: () => dispatcher.cancelAll(),
     cancel: async (address: Partial<RunAddress> = {}) => {
       if (address.dispatchId !== undefined) return dispatcher.cancel(address.dispatchId, address.runId);
-      const chosen = await choose(address, isLive, "cancel");
+      const chosen = await choose(address, isLive, "cancel", live);
       if (chosen) dispatcher.cancel(chosen.dispatchId, chosen.run.id);
     },
     steer: async (address: Partial<RunAddress> = {}) => {
-      const chosen = await choose(address, ({ status }) => status === "running", "steer");
+      const chosen = await choose(address, ({ status }) => status === "running", "steer", live);
       const text = chosen && (await askText(`Steer ${chosen.run.agent}`, "Your message"));
       if (!chosen || !text) return;
       const { dispatchId, run } = chosen;
