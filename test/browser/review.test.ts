@@ -59,8 +59,17 @@ async function reviewUncommitted() {
 
 test("a review is handed the diff, and its finding opens the quoted line", async () => {
   await reviewUncommitted();
-  await (await row("ignores each")).getByRole("button", { name: "src/cart.js:4" }).click();
+  const link = (await row("ignores each")).getByRole("button", { name: "src/cart.js:4" });
+  // However busy the host, the file never has the keyboard before its line is selected.
+  await editor.evaluate(({ vscode }) => {
+    const listener = vscode.window.onDidChangeVisibleTextEditors(() => {
+      listener.dispose();
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);
+    });
+  });
+  await link.click();
 
+  expect(await editor.statusBar.getByText(/^Ln \d/).innerText()).toMatch(/^Ln 4,/);
   await expect
     .poll(() => editor.cursor())
     .toMatchObject({ path: "src/cart.js", line: 4, text: "    sum += item.price;" });

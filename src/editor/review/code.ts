@@ -44,13 +44,19 @@ export async function reveal(file: string, lines: Partial<Lines>, select = true)
   const document = await Promise.resolve(vscode.workspace.openTextDocument(uri)).catch(() => undefined);
   // An image, say.
   if (!document) return vscode.commands.executeCommand("vscode.open", uri, viewColumn);
-  const editor = await vscode.window.showTextDocument(document, { viewColumn });
-  if (lines.line === undefined) return;
-  const rangeOf = (line: number): vscode.Range => document.lineAt(Math.min(line, document.lineCount) - 1).range;
-  const { start } = rangeOf(lines.line);
-  const end = select ? rangeOf(lines.endLine ?? lines.line).end : start;
-  editor.selection = new vscode.Selection(start, end);
-  editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  // Set afterwards, the selection would arrive once the user can type, and the next key could replace those lines.
+  await vscode.window.showTextDocument(document, { viewColumn, selection: selectionOf(document, lines, select) });
+}
+
+function selectionOf(
+  document: vscode.TextDocument,
+  { line, endLine }: Partial<Lines>,
+  select: boolean,
+): vscode.Range | undefined {
+  if (line === undefined) return undefined;
+  const rangeOf = (number: number): vscode.Range => document.lineAt(Math.min(number, document.lineCount) - 1).range;
+  const { start } = rangeOf(line);
+  return new vscode.Range(start, select ? rangeOf(endLine ?? line).end : start);
 }
 
 function columnForCode(uri: vscode.Uri): vscode.ViewColumn {
