@@ -1,5 +1,6 @@
 import type { PiChild } from "../pi/child.ts";
 import type { PiEvent, ReplyEnd } from "../pi/records.ts";
+import type { RequestKind } from "../protocol/bridge.ts";
 import { SubagentError } from "../protocol/errors.ts";
 import { modelName } from "../protocol/models.ts";
 import type { Outcome, Tally } from "../protocol/run-events.ts";
@@ -49,7 +50,7 @@ export class Conversation {
     const [job, child] = [this.#job, this.#child];
     const { binding, tools, step } = job.spec;
     const advise = (): ReturnType<Meter["advise"]> => (tools.length > 0 ? this.#meter.advise() : { lastTurn: false });
-    Object.assign(child.bridge.handlers, { advise, permit: (kind: string) => this.#permit(kind) });
+    Object.assign(child.bridge.handlers, { advise, permit: (kind: RequestKind) => this.#permit(kind) });
     child.attach(job.id, (event) => this.#onEvent(event));
 
     const fail = (error: unknown): void => {
@@ -84,7 +85,7 @@ export class Conversation {
     return this.#stopped ?? (budget ? { status: "budget", budget } : outcomeOf(this.#reply, step.agent));
   }
 
-  #permit(kind: string): boolean {
+  #permit(kind: RequestKind): boolean {
     const isTurn = kind === "turn";
     const budget = this.#meter.stop();
     if (isTurn && budget) this.#stopped ??= { status: "budget", budget };

@@ -58,13 +58,16 @@ export const bridgeMethods = {
   complete: { params: modelRequestSchema, result: modelResultSchema },
 };
 
+const requestKindSchema = z.enum(["turn", "summary", "other"]);
+export type RequestKind = z.infer<typeof requestKindSchema>;
+
 export const hostMethods = {
   /** pi has booted, and will write its session to this file. */
   ready: { params: z.object({ session: z.string() }), result: z.void() },
   /** After a turn that another will follow. */
   advise: { params: z.void(), result: adviceSchema },
   /** Before every request but the first: whether it may go out. */
-  permit: { params: z.enum(["turn", "summary", "other"]), result: z.boolean() },
+  permit: { params: requestKindSchema, result: z.boolean() },
   beforeWrite: { params: writingCallSchema, result: z.void() },
   afterWrite: { params: z.object({ callId: z.string() }), result: z.void() },
   tool: { params: z.object({ name: z.string(), callId: z.string(), args: z.unknown() }), result: z.string() },
