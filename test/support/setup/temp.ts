@@ -1,9 +1,8 @@
-import { rmSync } from "node:fs";
-import { tempDir } from "../files.ts";
+import { remove, tempDir } from "../files.ts";
 
 /** Puts every `tempDir` of this run under one folder, which goes when the run ends. */
 export function setup() {
   const root = tempDir();
   process.env["SUBAGENT_TEST_TMP"] = root;
-  return () => rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+  return () => remove(root);
 }
