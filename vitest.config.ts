@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig, type Plugin } from "vitest/config";
+import { firstFailures } from "./test/support/first-failures.ts";
 
 const setup = (...names: string[]) => names.map((name) => `test/support/setup/${name}.ts`);
 
@@ -45,6 +46,7 @@ export default defineConfig(({ mode }) => {
   return {
     test: {
       globalSetup: setup("temp"),
+      reporters: ["default", firstFailures],
       projects: requested.length > 0 ? requested : PROJECTS,
       maxWorkers: requested.length > 0 ? 1 : Math.max(2, Math.floor(availableParallelism() / 2)),
     },
