@@ -3,11 +3,11 @@ import type { EditorPort } from "../dispatch/ports.ts";
 import type { Cure } from "../protocol/cure.ts";
 import { messageOf, SubagentError } from "../protocol/errors.ts";
 import { cureLabel } from "../run/format.ts";
+import { openAtLine } from "./documents.ts";
 import { inert } from "./inert.ts";
 import { saveAgentModels, selectDefaultModel, strandedAgents } from "./models/choices.ts";
 import type { Remedy, Services } from "./services.ts";
 import type { Choices } from "./trust/decisions.ts";
-import { openAtLine } from "./workspace.ts";
 
 type CureParts = Pick<Services, "log" | "catalog" | "settings" | "models"> & { choices: Choices; editor: EditorPort };
 

@@ -44,8 +44,3 @@ export function createLog({ subscriptions }: vscode.ExtensionContext): vscode.Lo
   subscriptions.push(log);
   return log;
 }
-
-export async function openAtLine(file: string, line = 1): Promise<void> {
-  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-  await vscode.window.showTextDocument(vscode.Uri.file(file), { selection });
-}

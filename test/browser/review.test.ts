@@ -33,7 +33,8 @@ let editor: Editor;
 beforeAll(async () => {
   repo.write({ "src/cart.js": CART, "package-lock.json": "{}\n" });
   model = await startScriptedModel(() => report(PRICE, LAST, NAME));
-  editor = await openEditor({ folder: repo.dir, home: createPiHome(model) });
+  const settings = { "files.watcherExclude": { "**/unwatched/**": true } };
+  editor = await openEditor({ folder: repo.dir, home: createPiHome(model), settings });
 });
 afterAll(() => Promise.all([editor?.close(), model?.close()]));
 
@@ -171,6 +172,21 @@ test("a link follows its file through a rename, and shows its code on hover", as
   await link.click();
   await expect.poll(() => editor.cursor()).toMatchObject({ path: "src/basket.js", line: 13 });
   await expect.poll(problems).toEqual([2, 14]);
+});
+
+test("a link selects its code although the editor's copy is behind the disk", async () => {
+  repo.write({ "unwatched/steps.txt": "first step\nsecond step\nthird step\n" });
+  model.reset(() => "The middle is at `unwatched/steps.txt:2`.");
+  await editor.execute("subagent.run", { agent: "scout", task: "Where?" });
+  const link = (await editor.webview("text=The middle is")).getByRole("link", { name: "unwatched/steps.txt:2" });
+  await link.click();
+  await expect.poll(() => editor.cursor()).toMatchObject({ line: 2, text: "second step" });
+  await editor.execute("workbench.action.keepEditor");
+  await editor.openFile("README.md");
+
+  repo.write({ "unwatched/steps.txt": "a\nb\nc\nfirst step\nsecond step\nthird step\nd\n" });
+  await link.click();
+  await expect.poll(() => editor.cursor()).toMatchObject({ line: 5, text: "second step" });
 });
 
 test("a worktree's link opens the worktree's file, and the user's own once that is applied", async () => {

@@ -7,10 +7,10 @@ import { messageOf, SubagentError } from "../../protocol/errors.ts";
 import { headline } from "../../run/format.ts";
 import { type DefinitionItem, definitionItems } from "../commands/pickers.ts";
 import { registerCommands } from "../commands/register.ts";
+import { openAtLine } from "../documents.ts";
 import { inert } from "../inert.ts";
 import { saveAgentModels } from "../models/choices.ts";
 import type { Services } from "../services.ts";
-import { openAtLine } from "../workspace.ts";
 
 /** From the sidebar, from chat, or nothing from the palette. */
 type Target = { definition?: Definition; name?: string } | undefined;

@@ -1,9 +1,10 @@
-import { readFile, stat, utimes } from "node:fs/promises";
+import { stat, utimes } from "node:fs/promises";
 import path from "node:path";
 import * as vscode from "vscode";
 import { hunksBetween, type Lines, MAX_TEXT_BYTES } from "../../changes/lines.ts";
 import { mergeLines } from "../../changes/merge.ts";
 import { Turns } from "../../system/turns.ts";
+import { textOf, textOnDisk } from "../documents.ts";
 import { inert } from "../inert.ts";
 
 /** For this long after a write, the editor may not have reloaded the file yet. */
@@ -139,19 +140,6 @@ function isFollowed(document: vscode.TextDocument): boolean {
   return (
     document.uri.scheme === "file" && document.offsetAt(new vscode.Position(document.lineCount, 0)) < MAX_TEXT_BYTES
   );
-}
-
-function textOf(document: vscode.TextDocument): string {
-  return document.getText().replaceAll("\r\n", "\n");
-}
-
-/** Undefined if the file is gone, or is no longer text. */
-async function textOnDisk({ uri, encoding }: vscode.TextDocument): Promise<string | undefined> {
-  try {
-    return (await vscode.workspace.decode(await readFile(uri.fsPath), { encoding })).replaceAll(/\r\n?/g, "\n");
-  } catch {
-    return undefined;
-  }
 }
 
 function asLines(text: string): Lines {

@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import * as vscode from "vscode";
 import { workspacePath } from "../../findings/places.ts";
 import { type Found, type Lines, readSource, Source } from "../../findings/source.ts";
+import { showLines } from "../documents.ts";
 import { inert } from "../inert.ts";
 import { foldersOnDisk } from "./reports.ts";
 
@@ -44,19 +45,7 @@ export async function reveal(file: string, lines: Partial<Lines>, select = true)
   const document = await Promise.resolve(vscode.workspace.openTextDocument(uri)).catch(() => undefined);
   // An image, say.
   if (!document) return vscode.commands.executeCommand("vscode.open", uri, viewColumn);
-  // Set afterwards, the selection would arrive once the user can type, and the next key could replace those lines.
-  await vscode.window.showTextDocument(document, { viewColumn, selection: selectionOf(document, lines, select) });
-}
-
-function selectionOf(
-  document: vscode.TextDocument,
-  { line, endLine }: Partial<Lines>,
-  select: boolean,
-): vscode.Range | undefined {
-  if (line === undefined) return undefined;
-  const rangeOf = (number: number): vscode.Range => document.lineAt(Math.min(number, document.lineCount) - 1).range;
-  const { start } = rangeOf(line);
-  return new vscode.Range(start, select ? rangeOf(endLine ?? line).end : start);
+  await showLines(document, lines, { select, viewColumn });
 }
 
 function columnForCode(uri: vscode.Uri): vscode.ViewColumn {

@@ -6,9 +6,9 @@ import { describeBudgets, resolveBudgets } from "../../policy/budgets.ts";
 import { modelWish } from "../../policy/model.ts";
 import type { Settings } from "../../policy/settings.ts";
 import { headline } from "../../run/format.ts";
+import { openAtLine } from "../documents.ts";
 import { inert } from "../inert.ts";
 import type { Services } from "../services.ts";
-import { openAtLine } from "../workspace.ts";
 import type { Choices } from "./decisions.ts";
 
 type Decision = Awaited<ReturnType<Consent["askApproval"]>>;
