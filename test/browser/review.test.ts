@@ -49,6 +49,10 @@ const row = async (text: string) => (await editor.webview(".findings")).locator(
 
 /** The lines that have a thread's mark in the margin. */
 async function threadLines() {
+  // Only the lines in view are in the page, and Playwright scrolls the editor when it has to try a click again.
+  await editor.evaluate(({ vscode }) => {
+    for (const each of vscode.window.visibleTextEditors) each.revealRange(new vscode.Range(0, 0, 0, 0));
+  });
   const rows = editor.page.locator(".margin-view-overlays > div:has(.comment-thread) .line-numbers");
   return (await rows.allInnerTexts()).map(Number).sort((a, b) => a - b);
 }
@@ -138,7 +142,7 @@ test("a second review shows what is new, still open and no longer reported", asy
   expect(model.requests[0]!.firstUser).toMatch(/Open findings.*src\/cart\.js:7.*dismissed.*tax rate/s);
   await panel.getByText("1 dismissed").waitFor();
   expect(await problems()).toEqual([7, 13]);
-  expect(await threadLines()).toEqual([7, 13]);
+  await expect.poll(threadLines).toEqual([7, 13]);
   await editor.theme("light");
   await editor.screenshot("review-again");
 
