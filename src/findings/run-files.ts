@@ -1,7 +1,9 @@
 import { toolPath } from "../pi/paths.ts";
 import { EDIT_TOOLS } from "../protocol/tools.ts";
 import type { RunState } from "../run/state.ts";
+import { moved } from "../system/paths.ts";
 import type { Role } from "./extract.ts";
+import { checkoutsOf } from "./places.ts";
 
 /** How a task hands over a file: in a diff, whole, or as a selection. */
 const GIVEN = /^(?:\+\+\+ b\/(.{1,500}?)\t?|(?:Selected in|Contents of) (.{1,500}?):[\d-]*)$/gm;
@@ -25,6 +27,11 @@ export function filesGiven(run: RunState): string[] {
 
 export function filesTouched(run: RunState): string[] {
   return [...pathsOf(run, ["read", "grep", "git", ...EDIT_TOOLS]), ...filesGiven(run)];
+}
+
+/** The user's own copy of a file in a run's worktree. Any other path stays as it is. */
+export function inWorkspace(file: string, { cwd, step }: RunState): string {
+  return moved(file, ...checkoutsOf({ cwd, home: step.cwd }));
 }
 
 /** By the agent's name, or the opening of an ad-hoc agent's instructions. */

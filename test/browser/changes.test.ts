@@ -21,6 +21,8 @@ const edit = (oldText: string, newText: string) =>
 
 async function press(name: string | RegExp) {
   const panel = await editor.webview(".changes");
+  // A link's hover covers the buttons for as long as the pointer rests on the link.
+  await editor.page.mouse.move(0, 0);
   await panel.locator(".changes").getByRole("button", { name }).click();
 }
 
@@ -55,7 +57,11 @@ test("the card opens the diffs, and undoes the run after a reload", async () => 
 test("an isolated run's link opens its checkout, and Apply shows the conflict", async () => {
   model.reset(inTurns(edit("5", "isolated"), "See src/count.txt:5."));
   await editor.execute("subagent.run", { agent: "worker", task: "Count apart", isolation: "worktree" });
-  await (await editor.webview(".changes .primary")).getByText("src/count.txt:5").click();
+  const panel = await editor.webview(".changes .primary");
+  const link = panel.getByRole("link", { name: "src/count.txt:5" });
+  await link.hover();
+  expect(await panel.getByRole("tooltip").innerText()).toMatch(/^src\/count\.txt:5\n.*› 5 {2}isolated/s);
+  await link.click();
   await expect.poll(() => editor.cursor()).toMatchObject({ line: 5, text: "isolated" });
 
   repo.write({ "src/count.txt": numbered({ 5: "mine", 8: "the user's" }) });

@@ -203,7 +203,7 @@ test("a worktree's link opens the worktree's file, and the user's own once that 
   await expect
     .poll(() => editor.cursor())
     .toMatchObject({ path: expect.stringMatching(/.\/notes\.txt$/), text: "two" });
-  await panel.getByRole("button", { name: /^Apply/ }).click();
+  await panel.getByRole("button", { name: /^Apply/ }).press("Enter");
   await expect
     .poll(async () => {
       await link.click();

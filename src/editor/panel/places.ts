@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import * as vscode from "vscode";
+import { inWorkspace } from "../../findings/run-files.ts";
 import { toolPath } from "../../pi/paths.ts";
 import type { Target } from "../../protocol/links.ts";
 import type { Place } from "../../protocol/panel.ts";
@@ -38,9 +39,11 @@ export async function previewPlace(
 ): Promise<{ title: string; code: string | undefined } | undefined> {
   const target = targetAt(dispatch, place);
   if (!target || (await folderOf(target))) return undefined;
-  const [path = "", ...others] = target.files.map((file) => vscode.workspace.asRelativePath(file));
+  const [file = "", ...others] = target.files;
   if (others.length > 0)
     return { title: `${target.files.length} files have this name. Click to choose.`, code: undefined };
+  const run = findRun(dispatch, place.runId);
+  const path = vscode.workspace.asRelativePath(run ? inWorkspace(file, run) : file);
   const doubt =
     "unconfirmed" in target && target.unconfirmed ? " (unconfirmed: the file does not match the report)" : "";
   return { title: formatPlace({ ...target, path }) + doubt, code: await links.preview(place.runId, target) };

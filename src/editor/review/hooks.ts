@@ -3,14 +3,14 @@ import { noteFor, upheldIn } from "../../findings/briefs.ts";
 import { converge } from "../../findings/converge.ts";
 import { type Finding, fileOf } from "../../findings/finding.ts";
 import type { Reading } from "../../findings/report.ts";
-import { checkoutsOf, workspacePath } from "../../findings/places.ts";
-import { filesEdited, filesGiven, filesTouched, roleOf } from "../../findings/run-files.ts";
+import { workspacePath } from "../../findings/places.ts";
+import { filesEdited, filesGiven, filesTouched, inWorkspace, roleOf } from "../../findings/run-files.ts";
 import type { Reference } from "../../protocol/api.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { Target } from "../../protocol/links.ts";
 import type { RunState } from "../../run/state.ts";
 import { paced } from "../../system/pace.ts";
-import { isWithin, moved } from "../../system/paths.ts";
+import { isWithin } from "../../system/paths.ts";
 import type { Services } from "../services.ts";
 import type { Board } from "./board.ts";
 import { foldersOnDisk, type Reports } from "./reports.ts";
@@ -96,8 +96,7 @@ export function createHooks({ log }: Pick<Services, "log">, board: Board, report
 }
 
 function inCheckout(run: RunState, files: readonly string[]): Set<string> {
-  const checkouts = checkoutsOf({ cwd: run.cwd, home: run.step.cwd });
-  return new Set(files.map((file) => moved(file, ...checkouts)));
+  return new Set(files.map((file) => inWorkspace(file, run)));
 }
 
 /** Which earlier findings a run had the chance to report: its own agent's, in the files that it was given or looked at. */

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { LineMap } from "../../findings/anchors.ts";
 import { checkoutsOf } from "../../findings/places.ts";
+import { inWorkspace } from "../../findings/run-files.ts";
 import { findMoved, printOf, snapshotOf } from "../../findings/snapshot.ts";
 import type { Lines, Source } from "../../findings/source.ts";
 import { SubagentError } from "../../protocol/errors.ts";
@@ -33,7 +34,7 @@ export function createLinks(reports: Reports): Links {
   /** Where the code that a run named is now. */
   async function follow(runId: string, named: string, { line, endLine }: Target): Promise<Spot | undefined> {
     const { run, dispatchId } = reports.locate(runId) ?? {};
-    const original = run ? moved(named, ...checkoutsOf({ cwd: run.cwd, home: run.step.cwd })) : named;
+    const original = run ? inWorkspace(named, run) : named;
     const then =
       dispatchId === undefined ? undefined : (await reports.record(dispatchId, runId)).snapshotFor(original, { line });
     let file: string | undefined = run ? whereItWorked(original, run) : original;
