@@ -10,8 +10,8 @@ function project(name: string, timeout: number, options: object = {}) {
   return { test: { name, include, testTimeout: timeout, hookTimeout: timeout, expect, ...options } };
 }
 
-/** For tests of the installed package. */
-const WITH_EDITOR = { globalSetup: setup("tools", "package"), setupFiles: setup("show-failure") };
+/** For tests of the installed package. A project is set up before the root, so it needs a `temp` of its own. */
+const WITH_EDITOR = { globalSetup: setup("temp", "tools", "package"), setupFiles: setup("show-failure") };
 
 /** A file of test/host imports `vscode`, so vitest gets a module that runs it in an editor and reports its cases. */
 const inHost: Plugin = {
@@ -37,7 +37,7 @@ const ON_REQUEST = [
   project("bench", 1_800_000, {
     ...WITH_EDITOR,
     include: ["test/bench/*.ts"],
-    globalSetup: setup("tools", "package", "bench"),
+    globalSetup: [...WITH_EDITOR.globalSetup, ...setup("bench")],
   }),
 ];
 

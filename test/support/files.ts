@@ -12,15 +12,11 @@ export function tempDir(files: Files = {}): string {
   return dir;
 }
 
-export function remove(path: string): void {
-  rmSync(path, { recursive: true, force: true, maxRetries: 5 });
-}
-
 export function writeFiles(dir: string, files: Files): void {
   for (const [name, content] of Object.entries(files)) {
     const path = join(dir, name);
     if (content === null) {
-      remove(path);
+      rmSync(path, { recursive: true, force: true });
       continue;
     }
     mkdirSync(dirname(path), { recursive: true });

@@ -3,12 +3,11 @@ import { availableParallelism, cpus, loadavg, totalmem, type } from "node:os";
 import { join } from "node:path";
 import { CACHE } from "../../../scripts/paths.ts";
 import type { Figure } from "../bench.ts";
-import { remove, tempDir, writeFiles } from "../files.ts";
+import { tempDir, writeFiles } from "../files.ts";
 
 /** Collects the figures of every file, and ends the run with one Markdown table of them. */
 export function setup() {
-  const dir = tempDir({ "figures.jsonl": "" });
-  const file = join(dir, "figures.jsonl");
+  const file = join(tempDir({ "figures.jsonl": "" }), "figures.jsonl");
   process.env["SUBAGENT_BENCH_FIGURES"] = file;
   const machine =
     `${cpus()[0]?.model}, ${availableParallelism()} cores, ${Math.round(totalmem() / 2 ** 30)} GiB, ${type()}. ` +
@@ -18,7 +17,6 @@ export function setup() {
       .split("\n")
       .filter(Boolean)
       .map((line) => JSON.parse(line));
-    remove(dir);
     const rows = [["Measure", "Median", "p95", "Samples", "Must", "Aim"], Array(6).fill("---"), ...figures.map(cells)];
     const report = `${machine}\n\n${rows.map((row) => `| ${row.join(" | ")} |\n`).join("")}`;
     writeFiles(CACHE, { "bench.md": report });
