@@ -10,6 +10,8 @@ export const IDLE_MS = 10 * 60_000;
 const QUIET_MS = 60;
 /** The same, for a process that had no time to prepare. */
 const COLD_QUIET_MS = 250;
+/** Calls that keep coming would otherwise put off every boot and discard for ever. */
+const LONGEST_PAUSE_MS = 1000;
 
 /** A process that will be wanted, and the agent that it will probably be. */
 export interface Wish {
@@ -45,6 +47,7 @@ export class Spares {
   #intent: Wish | undefined;
   #expiry: NodeJS.Timeout | undefined;
   #pause: NodeJS.Timeout | undefined;
+  #pausedAt: number | undefined;
   /** Claims that are waiting for a boot. No other boot starts meanwhile. */
   #claiming = 0;
   #quietUntil = 0;
@@ -110,7 +113,7 @@ export class Spares {
   async take(wish: Wish, signal: AbortSignal): Promise<Booted> {
     this.#reserved.delete(wish);
     const { spare, booted } = await this.#claim(wish.key, wish, signal);
-    if (!spare.wish?.binding) this.#quietUntil = Date.now() + COLD_QUIET_MS;
+    if (!spare.wish?.binding) this.#quietUntil = performance.now() + COLD_QUIET_MS;
     this.#replenishSoon();
     return booted;
   }
@@ -180,12 +183,15 @@ export class Spares {
   }
 
   #replenishSoon(): void {
+    const now = performance.now();
+    this.#pausedAt ??= now;
+    if (this.#closed || now - this.#pausedAt > LONGEST_PAUSE_MS) return;
     clearTimeout(this.#pause);
-    if (!this.#closed)
-      this.#pause = setTimeout(() => this.#replenish(), Math.max(QUIET_MS, this.#quietUntil - Date.now()));
+    this.#pause = setTimeout(() => this.#replenish(), Math.max(QUIET_MS, this.#quietUntil - now));
   }
 
   #replenish(): void {
+    this.#pausedAt = undefined;
     for (const spare of this.#idle) if (spare.booted?.isFresh() === false) this.#discard(spare);
     const wishes = [...this.#reserved].slice(0, this.#options.lookahead()).concat(this.#intent ?? []);
     const unmatched = new Set(this.#idle);

@@ -1,6 +1,6 @@
 import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { SEARCH_TOOLS } from "../../scripts/paths.ts";
 import { bareBinding } from "../support/bare-binding.ts";
 import { createRig } from "../support/dispatch.ts";
@@ -145,6 +145,18 @@ test("settings that pi cannot parse are an error, not a run on another model", a
     message: expect.stringContaining("JSON"),
     cure: { kind: "open-file", file: join(rig.home.agentDir, "settings.json") },
   });
+});
+
+test("signs of intent that never pause neither keep a spare from booting nor an unwanted one alive", async () => {
+  const rig = await createRig();
+  const { spares } = rig.pi;
+  let hint = () => spares.warm({ key: { cwd: rig.folder, approve: false, extensions: true } });
+  const hints = setInterval(() => hint(), 1);
+  onTestFinished(() => clearInterval(hints));
+
+  await expect.poll(() => pisOf(rig.home)).toHaveLength(1);
+  hint = () => spares.cool();
+  await expect.poll(() => pisOf(rig.home)).toEqual([]);
 });
 
 test("at most one spare waits unclaimed, and it goes when it has been idle too long", async () => {
