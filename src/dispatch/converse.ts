@@ -48,6 +48,10 @@ export class Conversation {
 
   async run(text: string, name: string | undefined): Promise<Outcome> {
     const [job, child] = [this.#job, this.#child];
+    if (job.signal.aborted) {
+      this.clock.stop();
+      return failure(job, undefined);
+    }
     const { binding, tools, step } = job.spec;
     const advise = (): ReturnType<Meter["advise"]> => (tools.length > 0 ? this.#meter.advise() : { lastTurn: false });
     Object.assign(child.bridge.handlers, { advise, permit: (kind: RequestKind) => this.#permit(kind) });

@@ -21,9 +21,7 @@ const sleepers = (home: { home: string }) => processesOf(home).filter(({ command
 async function watchedRig(options: RigOptions) {
   const rig = await createRig(options);
   endLeftoversOf(rig.home);
-  /** Whatever is left once no spare is wanted. */
-  const leftovers = () => (rig.pi.spares.cool(), processesOf(rig.home));
-  return { ...rig, leftovers };
+  return rig;
 }
 
 test("one cancel ends a run in a tool, a nested one, a streaming one and a queued one", async () => {
@@ -54,7 +52,16 @@ test("one cancel ends a run in a tool, a nested one, a streaming one and a queue
   expect(sleepers(rig.home)).toEqual([]);
   expect(await queued).toMatchObject([cancelled]);
   expect(rig.model.requests).toHaveLength(4);
-  await expect.poll(rig.leftovers).toEqual([]);
+  rig.pi.spares.cool();
+  await expect.poll(() => processesOf(rig.home)).toEqual([]);
+});
+
+test("a cancel in the moment that a run gets its process sends nothing", async () => {
+  const rig = await watchedRig({});
+  rig.store.subscribe(({ type }) => type === "started" && rig.dispatcher.cancelAll());
+
+  expect(await rig.run({ agent: "worker", task: "Go" })).toMatchObject([{ status: "cancelled" }]);
+  expect(rig.model.requests).toEqual([]);
 });
 
 test("a cancel reaches an approval that is open, and a pi that never finishes booting", async () => {
@@ -92,10 +99,11 @@ test("a finished run leaves nothing behind, though an extension hangs at shutdow
     home: { files: { "extensions/stubborn.js": extension(HANG_AT_SHUTDOWN) } },
     script: inTurns(bash(BACKGROUND), "Done."),
   });
-  const results = await rig.run({ agent: "worker", task: "Go" }, { onStart: () => queueMicrotask(rig.leftovers) });
+  const onStart = () => queueMicrotask(() => rig.pi.spares.cool());
+  const results = await rig.run({ agent: "worker", task: "Go" }, { onStart });
   expect(results).toMatchObject([{ status: "ok" }]);
   expect(sleepers(rig.home)).toEqual([]);
-  await expect.poll(rig.leftovers).toEqual([]);
+  await expect.poll(() => processesOf(rig.home)).toEqual([]);
 });
 
 test("no variable of the editor's own reaches an agent's shell", async () => {
