@@ -34,7 +34,11 @@ export function* converge(
   }
 
   const gists = new Map<string, Gist>();
-  const gist = (text: string): Gist => gists.get(text) ?? gists.set(text, gistOf(text)).get(text) ?? gistOf(text);
+  const gist = (text: string): Gist => {
+    const found = gists.get(text) ?? gistOf(text);
+    gists.set(text, found);
+    return found;
+  };
   const pairs: { report: Reported; finding: Finding; score: number }[] = [];
   for (const report of reported) {
     const code = gist(sources.get(fileOf(report) ?? "")?.source.lines[(report.line ?? 0) - 1] ?? "");
