@@ -28,8 +28,12 @@ export function chatOf(editor: Editor) {
     stop,
     send,
     finished,
-    /** Resolves to the text of the whole reply. */
-    ask: (text: string, options?: object) => send(text, options).then(finished),
+    /** Resolves to the text of the whole reply. A row that is not marked as loading may still be blank. */
+    async ask(text: string, options?: object) {
+      await send(text, options);
+      await last.locator(".value", { hasText: /\S/ }).first().waitFor();
+      return finished();
+    },
     button: (name: string) => last.getByRole("button", { name, exact: true }),
     anchors: last.locator(".chat-inline-anchor-widget"),
     followUps: page.locator(".interactive-input-followups"),
