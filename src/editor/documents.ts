@@ -19,6 +19,12 @@ export async function textOnDisk({ uri, encoding }: vscode.TextDocument): Promis
   }
 }
 
+/** Whether the editor has yet to reload a document whose file has changed. */
+export async function isBehindDisk(document: vscode.TextDocument): Promise<boolean> {
+  const saved = document.isDirty ? undefined : await textOnDisk(document);
+  return saved !== undefined && saved !== textOf(document);
+}
+
 export async function openAtLine(file: string, line = 1): Promise<void> {
   await showLines(await vscode.workspace.openTextDocument(file), { line });
 }
@@ -36,9 +42,7 @@ export async function showLines(
 
 /** The editor's copy can lag behind the disk, and a selection made in it would end up on other code. */
 async function catchUp(document: vscode.TextDocument, viewColumn: vscode.ViewColumn | undefined): Promise<void> {
-  if (document.isDirty) return;
-  const saved = await textOnDisk(document);
-  if (saved === undefined || saved === textOf(document)) return;
+  if (!(await isBehindDisk(document))) return;
   const { version } = document;
   // Bringing a tab to the front reads its file again, even where no watcher has seen the change.
   await vscode.window.showTextDocument(document, { viewColumn, preserveFocus: true });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
+import { versionOf } from "../system/file-stamp.ts";
 import { statIfThere } from "../system/files.ts";
 import { expandHome } from "../system/paths.ts";
 
@@ -78,6 +79,5 @@ function tree(root: string): string[] {
 function stamp(path: string): string {
   const stats = statIfThere(path);
   // pi's first boot writes "{}" to auth.json, which changes nothing.
-  if (!stats || (stats.size <= 2 && path.endsWith(".json"))) return "";
-  return `${stats.ino}:${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;
+  return stats && stats.size <= 2 && path.endsWith(".json") ? "" : versionOf(stats);
 }

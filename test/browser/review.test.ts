@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type Editor, openEditor } from "../support/editor.ts";
+import { watcherStarted } from "../support/editor/watcher.ts";
 import { createPiHome } from "../support/pi-home.ts";
 import { createRepo } from "../support/repo.ts";
 import { callTool, inTurns, type ScriptedModel, startScriptedModel } from "../support/scripted-model.ts";
@@ -38,12 +39,17 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([editor?.close(), model?.close()]));
 
-const problems = () =>
-  editor.evaluate(({ vscode }) =>
-    vscode.languages
-      .getDiagnostics()
-      .flatMap(([, all]) => all.filter(({ source }) => source === "Subagents").map(({ range }) => range.start.line + 1))
-      .sort((a, b) => a - b),
+const problems = (folder = "") =>
+  editor.evaluate(
+    ({ vscode }, within) =>
+      vscode.languages
+        .getDiagnostics()
+        .filter(([uri]) => vscode.workspace.asRelativePath(uri).startsWith(within))
+        .flatMap(([, all]) =>
+          all.filter(({ source }) => source === "Subagents").map(({ range }) => range.start.line + 1),
+        )
+        .sort((a, b) => a - b),
+    folder,
   );
 const row = async (text: string) => (await editor.webview(".findings")).locator(".finding", { hasText: text });
 
@@ -123,6 +129,7 @@ test("after a reload the findings are back, and an old report's link has followe
   await editor.reload();
   await expect.poll(problems).toEqual([6, 12]);
   await expect.poll(threadLines).toEqual([6, 12]);
+  await editor.evaluate(watcherStarted);
   repo.write({ "src/cart.js": `"use strict";\n${repo.read("src/cart.js")}` });
   await expect.poll(problems).toEqual([7, 13]);
 
@@ -270,4 +277,20 @@ test("a diff too large for one run is split only once the user has agreed", asyn
   await expect
     .poll(() => model.requests.map(({ firstUser }) => firstUser.match(/(?<=\+\+\+ b\/).*/g)!.join()).sort())
     .toEqual(["one.txt", "two.txt"]);
+});
+
+test("with no word from a watcher, a finding follows its file, but keeps to old text that is in sight", async () => {
+  const text = "first step\nsecond step\nthird step\n";
+  repo.write({ "unwatched/shown.txt": text, "unwatched/hidden.txt": text });
+  await editor.execute("workbench.action.closeAllEditors");
+  await editor.openFile("unwatched/shown.txt");
+  model.reset(() => report("- `unwatched/shown.txt:1` - too soon", "- `unwatched/hidden.txt:3` - too late", "None."));
+  await editor.evaluate(async ({ api }) => (await api()).run({ agent: "reviewer", task: "Look" }));
+
+  repo.write({ "unwatched/shown.txt": `a\n${text}`, "unwatched/hidden.txt": `a\nb\nc\n${text}` });
+  await expect.poll(() => problems("unwatched")).toEqual([1, 6]);
+  await editor.openFile("README.md");
+  await editor.openFile("unwatched/shown.txt");
+  await expect.poll(() => problems("unwatched")).toEqual([2, 6]);
+  await expect.poll(threadLines).toEqual([2]);
 });

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type Editor, openEditor } from "../support/editor.ts";
@@ -146,6 +146,14 @@ test("the sidebar follows the files, and runs a selection of agents in their own
   await editor.theme("light");
   await item("local").click();
   await editor.screenshot("sidebar-light");
+});
+
+test("the sidebar follows the target of a link, which the editor does not watch", async () => {
+  const elsewhere = tempDir({ "linked.md": agent("tools: read") });
+  symlinkSync(join(elsewhere, "linked.md"), join(first, ".pi/agents/linked.md"));
+  await expect.poll(() => item("linked").innerText()).toContain("reads only");
+  writeFiles(elsewhere, { "linked.md": agent("tools: none") });
+  await expect.poll(() => item("linked").innerText()).toContain("no tools");
 });
 
 test("the view's Run Agent button asks for an agent while a row has the focus", async () => {

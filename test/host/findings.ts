@@ -106,6 +106,23 @@ test("a dismissal holds through a later review, which is told of it, until it is
   assert.deepEqual(problems("again"), ["again/a.txt:5 total ignores tax", "again/a.txt:5 it can overflow"]);
 });
 
+test("a reviewer hears of findings as the step before it has left them", async () => {
+  repo.write({ "chained/a.txt": VALUES });
+  await review("## Warnings\n- `chained/a.txt:5` - off by one\n- `chained/a.txt:9` - it can overflow");
+  const content = `// New.\n${VALUES.replace("compute(5)", "mended()")}`;
+  const worker = inTurns(callTool("write", { path: "chained/a.txt", content }), "Mended.");
+  model.reset((request) => (request.system.includes("You are the worker") ? worker(request) : "Fine."));
+  await api.run({
+    chain: [
+      { agent: "worker", task: "Mend" },
+      { agent: "reviewer", task: "Look" },
+    ],
+  });
+  assert.deepEqual(model.requests.at(-1)!.firstUser.match(/`chained.*/g), [
+    "`chained/a.txt:10` (warning) - it can overflow",
+  ]);
+});
+
 test("only a whole review of its file makes a finding no longer reported", async () => {
   repo.write({ "quiet/a.txt": VALUES, "quiet/b.txt": VALUES });
   await review("## Warnings\n- `quiet/a.txt:5` - wrong");

@@ -5,6 +5,7 @@ import { inspect } from "node:util";
 import * as vscode from "vscode";
 import type { Api } from "../../src/protocol/api.ts";
 import { EXTENSION_ID } from "./editor/profile.ts";
+import { watcherStarted } from "./editor/watcher.ts";
 import type { CaseResult } from "./host/run-in-host.ts";
 import { openPiHome } from "./pi-home.ts";
 import { openRepo } from "./repo.ts";
@@ -39,6 +40,7 @@ export function before(body: Body): void {
 export async function run(): Promise<void> {
   model = await startScriptedModel();
   home.logIn(model);
+  await watcherStarted({ vscode, require });
   for (const prepare of preparations) await prepare();
   api = await vscode.extensions.getExtension<Api>(EXTENSION_ID)!.activate();
   const pattern = new RegExp(process.env["SUBAGENT_TEST_PATTERN"] ?? "");

@@ -6,10 +6,12 @@ import { showLines } from "../documents.ts";
 import { inert } from "../inert.ts";
 import { foldersOnDisk } from "./reports.ts";
 
+export function isDocumentOf(file: string, { uri }: vscode.TextDocument): boolean {
+  return uri.scheme === "file" && uri.fsPath === file;
+}
+
 export function unsavedDocument(file: string): vscode.TextDocument | undefined {
-  return vscode.workspace.textDocuments.find(
-    ({ uri, isDirty }) => isDirty && uri.scheme === "file" && uri.fsPath === file,
-  );
+  return vscode.workspace.textDocuments.find((document) => document.isDirty && isDocumentOf(file, document));
 }
 
 /** A file as the user sees it: with unsaved edits. */

@@ -21,16 +21,16 @@ const MAX_FINDINGS = 500;
 const MAX_AWAITED = 50;
 
 export function createHooks({ log }: Pick<Services, "log">, board: Board, reports: Reports): RunHooks {
-  function note(run: RunState): { note: string } | undefined {
+  async function note(run: RunState): Promise<{ note: string } | undefined> {
+    await board.load();
     const findings = board.book.all();
     if (roleOf(run) !== "reviewer" && !findings.some(({ agent }) => agent === run.step.agent)) return undefined;
     const { cwd, task } = run.step;
     const root = foldersOnDisk().find(({ path }) => isWithin(path, cwd))?.path ?? cwd;
-    const text = noteFor(
-      findings.filter(({ files: [file = ""] }) => isWithin(root, file)),
-      cwd,
-      task,
-    );
+    const nearby = findings.filter(({ files: [file = ""] }) => isWithin(root, file));
+    // In a chain, the step before may have changed their code a moment ago.
+    await board.tracker.catchUp(nearby);
+    const text = noteFor(nearby, cwd, task);
     return text === undefined ? undefined : { note: text };
   }
 
@@ -62,10 +62,7 @@ export function createHooks({ log }: Pick<Services, "log">, board: Board, report
 
   return {
     beforeRun({ run }) {
-      if (run.session !== undefined) return undefined;
-      if (!board.isLoaded) return board.load().then(() => note(run));
-      const told = board.book.isEmpty ? undefined : note(run);
-      return told && Promise.resolve(told);
+      return run.session !== undefined || (board.isLoaded && board.book.isEmpty) ? undefined : note(run);
     },
 
     async afterRun(context, { status }) {

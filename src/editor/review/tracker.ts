@@ -1,16 +1,23 @@
+import { stat } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Book } from "../../findings/book.ts";
 import { type Finding, fileOf, moveTo, stamp } from "../../findings/finding.ts";
 import { findMoved, snapshotOf } from "../../findings/snapshot.ts";
 import type { Lines } from "../../findings/source.ts";
+import { versionOf } from "../../system/file-stamp.ts";
+import { statIfThere } from "../../system/files.ts";
 import { isWithin, moved } from "../../system/paths.ts";
 import { Turns } from "../../system/turns.ts";
-import { currentSource, unsavedDocument } from "./code.ts";
+import { isBehindDisk } from "../documents.ts";
+import { currentSource, isDocumentOf, unsavedDocument } from "./code.ts";
 import type { Reports } from "./reports.ts";
 
 /** Long enough for both halves of a rename on disk to have arrived. */
 const SETTLE_MS = 120;
 const RENAME_MS = 1000;
+/** The editor's watcher skips excluded folders and all outside the workspace, and may start after us on a reload. */
+const POLL_MS = 2000;
 
 /** Keeps findings on their code as it is typed in, changed on disk or renamed. */
 export class Tracker {
@@ -20,6 +27,8 @@ export class Tracker {
   /** Where typing has taken a finding since it was last placed, which tells apart lines that look alike. */
   readonly #typed = new Map<Finding, Lines>();
   readonly #stale = new Set<string>();
+  /** The version of each file that its findings were last placed in. */
+  readonly #versions = new Map<string, string>();
   /** When each file went missing, while the other half of its rename may still come. */
   readonly #missing = new Map<string, number>();
   #created: string[] = [];
@@ -35,8 +44,11 @@ export class Tracker {
   watch(): vscode.Disposable {
     const { workspace } = vscode;
     const watcher = workspace.createFileSystemWatcher("**/*");
+    const polling = new AbortController();
+    void this.#poll(polling.signal);
     return vscode.Disposable.from(
       watcher,
+      { dispose: () => polling.abort() },
       watcher.onDidChange((uri) => this.#touch(uri)),
       watcher.onDidDelete((uri) => this.#touch(uri)),
       watcher.onDidCreate((uri) => {
@@ -54,10 +66,16 @@ export class Tracker {
 
   /** Brings these findings up to date now. */
   follow(findings: readonly Finding[]): Promise<void> {
-    const files = new Set(findings.flatMap((finding) => fileOf(finding) ?? []));
-    return this.exclusively(async () => {
-      for (const file of files) await this.#followFile(file);
-    });
+    return this.#followFiles(filesOf(findings));
+  }
+
+  /** Like `follow`, but reads only the files that have changed on disk. Never rejects. */
+  async catchUp(findings: readonly Finding[]): Promise<void> {
+    const changed = await this.#changedOnDisk(findings);
+    if (changed.length === 0) return;
+    const followed = this.#followFiles(changed);
+    this.#onMoved(followed);
+    await Promise.allSettled([followed]);
   }
 
   /** For work that moves findings, so that none is moved by two at once. */
@@ -67,6 +85,24 @@ export class Tracker {
 
   #in(file: string): Finding[] {
     return this.#book.all().filter((finding) => fileOf(finding) === file);
+  }
+
+  async #changedOnDisk(findings: readonly Finding[]): Promise<string[]> {
+    const changed: string[] = [];
+    for (const file of filesOf(findings)) {
+      if (versionOf(await stat(file).catch(() => undefined)) !== this.#versions.get(file)) changed.push(file);
+    }
+    return changed;
+  }
+
+  async #poll(signal: AbortSignal): Promise<void> {
+    while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
+      for (const file of await this.#changedOnDisk(this.#book.all())) {
+        const shown = vscode.window.visibleTextEditors.find(({ document }) => isDocumentOf(file, document));
+        // The marks belong on the text in sight, for as long as the editor has not reloaded it.
+        if (!shown || !(await isBehindDisk(shown.document))) this.#touch(vscode.Uri.file(file));
+      }
+    }
   }
 
   /** A folder's event stands for all that is in it. */
@@ -82,19 +118,13 @@ export class Tracker {
     this.#created = [];
     this.#timer = undefined;
     for (const [file, since] of this.#missing) if (Date.now() - since > RENAME_MS) this.#missing.delete(file);
-    const files = new Set(this.#book.all().flatMap((finding) => fileOf(finding) ?? []));
-    const due = [...files].filter(
+    const due = filesOf(this.#book.all()).filter(
       (file) =>
         (created.length > 0 && this.#missing.has(file)) ||
         paths.length > 500 ||
         paths.some((path) => isWithin(path, file)),
     );
-    if (due.length === 0) return;
-    this.#onMoved(
-      this.exclusively(async () => {
-        for (const file of due) await this.#followFile(file, created);
-      }),
-    );
+    if (due.length > 0) this.#onMoved(this.#followFiles(due, created));
   }
 
   #type({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
@@ -120,7 +150,14 @@ export class Tracker {
     this.#touch(to);
   }
 
+  #followFiles(files: readonly string[], created: readonly string[] = []): Promise<void> {
+    return this.exclusively(async () => {
+      for (const file of files) await this.#followFile(file, created);
+    });
+  }
+
   async #followFile(file: string, created: readonly string[] = []): Promise<void> {
+    this.#versions.set(file, versionOf(statIfThere(file)));
     const found = await currentSource(file);
     const findings = this.#in(file);
     if (found !== "missing") this.#missing.delete(file);
@@ -138,4 +175,8 @@ export class Tracker {
     if (renamed) await this.#followFile(renamed);
     else if (isNews) this.#missing.set(file, Date.now());
   }
+}
+
+function filesOf(findings: readonly Finding[]): string[] {
+  return [...new Set(findings.flatMap((finding) => fileOf(finding) ?? []))];
 }

@@ -15,6 +15,8 @@ import { obstacleRows, setupRows, type SetupState } from "./setup-rows.ts";
 import { watchDefinitions } from "./watch.ts";
 
 const EXPANDED = vscode.TreeItemCollapsibleState.Expanded;
+/** For what the editor's watchers miss: the target of a link, an excluded folder, the first moments of a window. */
+const POLL_MS = 5000;
 
 export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; consent: Consent }): void {
   const { context, catalog, settings, models, approvals, dispatcher } = services;
@@ -97,7 +99,13 @@ export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; c
     locate();
   }
 
+  function refreshIfInSight(): void {
+    if (view.visible && vscode.window.state.focused) refresh();
+  }
+
+  const polling = setInterval(refreshIfInSight, POLL_MS);
   context.subscriptions.push(
+    { dispose: () => clearInterval(polling) },
     view,
     provider,
     watcher,
@@ -105,7 +113,7 @@ export function registerSidebar(services: Services, { pi, consent }: { pi: Pi; c
     vscode.workspace.onDidGrantWorkspaceTrust(wake),
     vscode.workspace.onDidChangeWorkspaceFolders(wake),
     vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration("subagent") && wake()),
-    vscode.window.onDidChangeWindowState(({ focused }) => focused && view.visible && refresh()),
+    vscode.window.onDidChangeWindowState(refreshIfInSight),
     approvals.onDidChange(() => {
       decisions++;
       refresh();
