@@ -81,7 +81,7 @@ function assistantEvents(runId: string, { content, stopReason }: AssistantMessag
   // pi never runs the calls of a reply that broke off.
   const calls = ["error", "aborted"].includes(stopReason) ? [] : content.filter(({ type }) => type === "toolCall");
   return [
-    { type: "message", runId, blocks },
+    { type: "message", runId, blocks, concludes: stopReason === "stop" && calls.length === 0 },
     ...calls.map(({ id = "", name = "", arguments: given }): RunEvent => {
       const args = Object.entries(given).map(([key, value]) => [key, typeof value === "string" ? clip(value) : value]);
       return { type: "tool-call", runId, callId: id, name, args: Object.fromEntries(args) as typeof given };

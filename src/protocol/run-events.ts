@@ -123,8 +123,8 @@ export const runEventSchema = z.discriminatedUnion("type", [
   // The transcript: live from pi's output, or replayed from its session file.
   runEvent("prompt", { text: z.string() }),
   runEvent("delta", { index: z.number(), ...blockSchema.shape }),
-  /** A whole assistant message, which replaces its deltas. */
-  runEvent("message", { blocks: z.array(blockSchema) }),
+  /** A whole assistant message, which replaces its deltas. With one that `concludes`, the agent meant to end the run. */
+  runEvent("message", { blocks: z.array(blockSchema), concludes: z.boolean().optional() }),
   runEvent("tool-call", { callId: z.string(), name: z.string(), args: z.record(z.string(), z.unknown()) }),
   /** Each one replaces the output so far. */
   runEvent("tool-output", { callId: z.string(), output: z.string(), state: z.enum(["running", "ok", "error"]) }),

@@ -5,6 +5,7 @@ import { addTallies, NO_SPEND } from "./tally.ts";
 
 /** More than a model can write in one reply. */
 const HUGE_CHARS = 8 * KEPT_CHARS;
+const NO_OUTPUT = { output: "", concludedChars: 0 };
 
 /** The one fold behind live view, replay and results. Whatever an event leaves alone keeps its identity. */
 export function reduce(state: DispatchState | undefined, event: RunEvent): DispatchState | undefined {
@@ -19,7 +20,7 @@ export function reduce(state: DispatchState | undefined, event: RunEvent): Dispa
 function newRun(plan: RunPlan): RunState {
   const unused = { tally: NO_SPEND, activeMs: 0 };
   const { cwd } = plan.step;
-  return { ...plan, ...unused, before: unused, phase: "queued", cwd, items: [], output: "", questions: [] };
+  return { ...plan, ...unused, ...NO_OUTPUT, before: unused, phase: "queued", cwd, items: [], questions: [] };
 }
 
 function reduceRun(run: RunState, event: Extract<RunEvent, { runId?: string }>): RunState {
@@ -29,7 +30,7 @@ function reduceRun(run: RunState, event: Extract<RunEvent, { runId?: string }>):
     case "started": {
       const { model, contextWindow, session, cwd, budgets, at } = event;
       const before = { tally: run.tally, activeMs: run.activeMs };
-      const start = { phase: "running", outcome: undefined, output: "", clockSince: at } as const;
+      const start = { phase: "running", outcome: undefined, ...NO_OUTPUT, clockSince: at } as const;
       return { ...run, ...start, model, contextWindow, session, cwd, budgets, before };
     }
     case "spent": {
@@ -54,7 +55,7 @@ function reduceRun(run: RunState, event: Extract<RunEvent, { runId?: string }>):
       return { ...run, items: run.items.with(at, { ...item, text: item.text + event.text }) };
     }
     case "message":
-      return withBlocks(run, event.blocks);
+      return withBlocks(run, event.blocks, event.concludes);
     case "tool-call": {
       const { callId, name, args } = event;
       return append(run, { kind: "tool", callId, name, args, output: "", state: "running" });
@@ -95,12 +96,14 @@ function append(run: RunState, item: Item): RunState {
   return { ...run, items: [...run.items, item] };
 }
 
-function withBlocks(run: RunState, blocks: readonly Block[]): RunState {
+function withBlocks(run: RunState, blocks: readonly Block[], concludes = false): RunState {
   const finished = blocks.filter(({ text }) => text !== "").map(({ kind, text }) => ({ kind, text }));
   const reply = finished.flatMap(({ kind, text }) => (kind === "text" ? [text] : [])).join("\n\n");
   const earlier = run.items.filter((item) => !isDraft(item));
   const items = finished.length > 0 ? [...earlier.map(clipHuge), ...finished] : earlier;
-  return { ...run, items, output: reply.trim() === "" ? run.output : reply };
+  if (reply.trim() === "") return { ...run, items };
+  const output = run.concludedChars > 0 ? `${run.output.slice(0, run.concludedChars)}\n\n${reply}` : reply;
+  return { ...run, items, output, concludedChars: concludes ? output.length : run.concludedChars };
 }
 
 /** Only the latest reply is kept whole at any size, so that memory does not grow with all that a run has said. */

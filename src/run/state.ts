@@ -32,8 +32,10 @@ export interface RunState extends RunPlan {
   /** What had been used when the present allowance began. */
   before: { tally: Tally; activeMs: number };
   items: readonly Item[];
-  /** The last text that the agent wrote since it was last started. */
+  /** The last text that the agent wrote since it was last started, after any report that it had already finished. */
   output: string;
+  /** How much of `output` is such a report. A late steer makes the agent go on, and its answer must not replace that. */
+  concludedChars: number;
   questions: readonly Question[];
   findings?: FindingsView;
   changes?: ChangesView;

@@ -75,6 +75,31 @@ test("retries, a dropped reply, a steer and a follow-up are counted once, and re
   ]);
 });
 
+test("a steer during the final report adds its answer to the hand-over, and a follow-up starts afresh", async () => {
+  const steered = Promise.withResolvers<void>();
+  const replies: Reply[] = [
+    read,
+    { chunks: ["The ", steered.promise, "report."] },
+    read,
+    "One more.",
+    "Built.",
+    "Yes.",
+  ];
+  const window = await open({ script: ({ index }) => replies[index]! });
+  const step = (task: string) => ({ agent: "reader", task });
+  const running = window.dispatcher.run({ chain: [step("Look"), step("{previous}")] });
+  await window.model.waitForRequest(({ index }) => index === 1);
+  const runId = window.latest().runs[0]!.id;
+  await window.dispatcher.steer(runId, "Anything else?");
+  steered.resolve();
+  const { id, results } = await running;
+
+  expect(results.map(({ output }) => output)).toEqual(["The report.\n\nOne more.", "Built."]);
+  expect(window.model.requests[4]!.firstUser).toBe("The report.\n\nOne more.");
+  await expectFaithful(window);
+  expect((await window.dispatcher.resume(id, runId, "Sure?")).results[0]!.output).toBe("Yes.");
+});
+
 test("a summary of earlier turns is paid for, and the turns still replay", async () => {
   let turns = 0;
   const window = await open({
