@@ -158,7 +158,7 @@ test("a past run can be copied, saved, opened in pi and run again", async () => 
 
   await fromMenu("Find the total", "Open Run in pi");
   await editor.page.locator(".xterm-rows", { hasText: "That is all." }).waitFor();
-  await editor.execute("workbench.action.terminal.kill");
+  await editor.closeTerminal();
 
   model.reset(() => "Found again.");
   await fromMenu("Find the total", "Run Again");

@@ -226,8 +226,10 @@ test("a provider's refusal says what happened, and its button leads to the login
   await standing(panel, "Failed");
   expect(await panel.locator(".outcome").innerText()).toContain("This key has expired");
   await button(panel, "Log In to pi").click();
-  await expect.poll(() => editor.evaluate(({ vscode }) => vscode.window.terminals.length)).toBe(1);
-  await editor.execute("workbench.action.terminal.killAll");
+  await expect
+    .poll(() => editor.evaluate(({ vscode }) => vscode.window.terminals.map(({ name }) => name)))
+    .toEqual(["pi login"]);
+  await editor.closeTerminal();
 });
 
 test("a workflow goes step by step: the plan is edited, and a failed step is retried", async () => {

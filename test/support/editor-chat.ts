@@ -18,7 +18,9 @@ export function chatOf(editor: Editor) {
     return last;
   }
 
+  /** Resolves to the text of the whole reply. A row that is not marked as loading may still be blank. */
   async function finished(): Promise<string> {
+    await last.locator(".value", { hasText: /\S/ }).first().waitFor();
     await last.and(page.locator(":not(.chat-response-loading)")).waitFor();
     return (await last.innerText()).replaceAll("\u00a0", " ");
   }
@@ -28,10 +30,8 @@ export function chatOf(editor: Editor) {
     stop,
     send,
     finished,
-    /** Resolves to the text of the whole reply. A row that is not marked as loading may still be blank. */
     async ask(text: string, options?: object) {
       await send(text, options);
-      await last.locator(".value", { hasText: /\S/ }).first().waitFor();
       return finished();
     },
     button: (name: string) => last.getByRole("button", { name, exact: true }),

@@ -14,6 +14,8 @@ const QUIET_SETTINGS = {
   "workbench.reduceMotion": "on",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
+  // A terminal, a webview or an editor can take the focus well after the step that opened or closed it.
+  "workbench.quickOpen.closeOnFocusLost": false,
   "workbench.colorTheme": "Default Dark Modern",
   "window.autoDetectColorScheme": false,
   "window.dialogStyle": "custom",

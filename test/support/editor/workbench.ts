@@ -94,6 +94,13 @@ export async function driveWorkbench(page: Page, nextHost: () => Promise<Evaluat
       return text;
     },
 
+    /** Waits for a terminal to show, since one that is still being made would survive, and closes it. */
+    async closeTerminal() {
+      const terminal = await visible(page.locator(".terminal.xterm"));
+      await execute("workbench.action.terminal.killAll");
+      await terminal.waitFor({ state: "hidden" });
+    },
+
     /** Shows the Subagents view container. */
     async sidebar() {
       await execute("workbench.view.extension.subagents");
