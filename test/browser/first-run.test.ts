@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { type Editor, openEditor } from "../support/editor.ts";
 import { tempDir } from "../support/files.ts";
@@ -70,8 +68,8 @@ test("after a login, a model can be chosen and an agent searches a folder that i
   await editor.command("Subagent: Select Model");
   await editor.pick("scripted/small");
   await expect
-    .poll(() => readFileSync(join(editor.profile.userData, "User", "settings.json"), "utf8"))
-    .toContain("scripted/small");
+    .poll(() => editor.evaluate(({ vscode }) => vscode.workspace.getConfiguration().inspect("subagent.defaultModel")))
+    .toMatchObject({ globalValue: "scripted/small" });
 
   const cwd = tempDir({ "deep/a.txt": "needle\n", "b.md": "hay\n" });
   const { results } = await editor.execute("subagent.run", { agent: "scout", task: "Look", cwd });

@@ -51,6 +51,11 @@ const problems = (folder = "") =>
         .sort((a, b) => a - b),
     folder,
   );
+const underlined = () =>
+  editor.evaluate(({ vscode }) => {
+    const { document } = vscode.window.activeTextEditor!;
+    return vscode.languages.getDiagnostics(document.uri).map(({ range }) => document.lineAt(range.start.line).text);
+  });
 const row = async (text: string) => (await editor.webview(".findings")).locator(".finding", { hasText: text });
 
 /** The lines that have a thread's mark in the margin. */
@@ -288,7 +293,9 @@ test("with no word from a watcher, a finding follows its file, but keeps to old 
   await editor.evaluate(async ({ api }) => (await api()).run({ agent: "reviewer", task: "Look" }));
 
   repo.write({ "unwatched/shown.txt": `a\n${text}`, "unwatched/hidden.txt": `a\nb\nc\n${text}` });
-  await expect.poll(() => problems("unwatched")).toEqual([1, 6]);
+  await expect.poll(() => problems("unwatched")).toContain(6);
+  // Told by its text, since a slow editor may still be reading the file that it has just opened.
+  await expect.poll(underlined).toEqual(["first step"]);
   await editor.openFile("README.md");
   await editor.openFile("unwatched/shown.txt");
   await expect.poll(() => problems("unwatched")).toEqual([2, 6]);

@@ -44,7 +44,6 @@ export async function openEditor(options: EditorOptions = {}) {
   const editor = {
     ...(await driveWorkbench(launched.page, driver.nextHost)),
     home,
-    profile,
     /** The extension's `globalStorageUri`. */
     storage: join(profile.userData, "User", "globalStorage", EXTENSION_ID),
     log: () => readLog(profile),
