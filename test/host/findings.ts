@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { renameSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import { writeFiles } from "../support/files.ts";
 import { api, home, model, repo, test } from "../support/host.ts";
@@ -79,6 +80,17 @@ test("a finding follows changes on disk and renames, goes outdated, and comes ba
   await shows("disk", "disk3/b.txt:10 wrong");
   repo.write({ "disk3/b.txt": null });
   await shows("disk");
+});
+
+test("a finding follows a rename whose new name is heard of seconds after the old one went", async () => {
+  const code = VALUES.replaceAll("value", "late");
+  repo.write({ "late/a.txt": code });
+  await review("## Warnings\n- `late/a.txt:10` - wrong");
+  repo.write({ "late/a.txt": null });
+  await shows("late");
+  await sleep(1500);
+  repo.write({ "late/b.txt": code });
+  await shows("late", "late/b.txt:10 wrong");
 });
 
 test("typing is followed among identical lines, and so is a revert", async () => {

@@ -15,7 +15,8 @@ import type { Reports } from "./reports.ts";
 
 /** Long enough for both halves of a rename on disk to have arrived. */
 const SETTLE_MS = 120;
-const RENAME_MS = 1000;
+/** A poll can find a file missing long before a busy watcher tells of its new name. */
+const RENAME_MS = 15_000;
 /** The editor's watcher skips excluded folders and all outside the workspace, and may start after us on a reload. */
 const POLL_MS = 2000;
 
@@ -165,7 +166,7 @@ export class Tracker {
     for (const finding of findings) this.#typed.delete(finding);
     if (found !== "missing") return;
 
-    // The whole workspace is searched once. For a moment after that, a new file may still be this one.
+    // The whole workspace is searched once. For a while after that, a new file may still be this one.
     const isNews = findings.some(({ outdated }) => !outdated);
     const listed = isNews ? (await this.#reports.indexes()).flatMap((index) => [...index.files()]) : [];
     const [snapshot] = findings.flatMap((finding) => finding.snapshot ?? []).toSorted((a, b) => b.at - a.at);
