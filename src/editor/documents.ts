@@ -6,14 +6,23 @@ import type { Lines } from "../findings/source.ts";
 /** For the editor to read a file that has changed on disk. */
 const RELOAD_MS = 2000;
 
+/** Decoding takes a trip to the window, and over a slow connection a save has no time for one. */
+const lastDecoded = new WeakMap<vscode.TextDocument, { bytes: Buffer; encoding: string; text: string }>();
+
 export function textOf(document: vscode.TextDocument): string {
   return document.getText().replaceAll("\r\n", "\n");
 }
 
 /** Undefined if the file is gone, or is no longer text. */
-export async function textOnDisk({ uri, encoding }: vscode.TextDocument): Promise<string | undefined> {
+export async function textOnDisk(document: vscode.TextDocument): Promise<string | undefined> {
+  const { uri, encoding } = document;
   try {
-    return (await vscode.workspace.decode(await readFile(uri.fsPath), { encoding })).replaceAll(/\r\n?/g, "\n");
+    const bytes = await readFile(uri.fsPath);
+    const last = lastDecoded.get(document);
+    if (last?.encoding === encoding && last.bytes.equals(bytes)) return last.text;
+    const text = (await vscode.workspace.decode(bytes, { encoding })).replaceAll(/\r\n?/g, "\n");
+    lastDecoded.set(document, { bytes, encoding, text });
+    return text;
   } catch {
     return undefined;
   }
